@@ -1,0 +1,69 @@
+"""Find the violent parts of a video from picture, sound and speech."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from explicitscan.version import __version__
+
+if TYPE_CHECKING:
+    from explicitscan.categories import Category
+    from explicitscan.encoders.audio import AudioEncoder
+    from explicitscan.encoders.text import TextEncoder
+    from explicitscan.encoders.transcriber import Transcriber
+    from explicitscan.encoders.video import VideoEncoder
+    from explicitscan.errors import ExplicitScanError, MediaError
+    from explicitscan.fusion import Fusion
+    from explicitscan.media import Clip
+    from explicitscan.pipeline import Pipeline
+    from explicitscan.policy import Policy
+    from explicitscan.report import Report, Segment
+    from explicitscan.segmenter import Segmenter
+    from explicitscan.summarizer import Summarizer
+
+# Names load on first use, so that reading a report never pays for importing torch.
+_HOMES = {
+    "AudioEncoder": "encoders.audio",
+    "Category": "categories",
+    "Clip": "media",
+    "ExplicitScanError": "errors",
+    "Fusion": "fusion",
+    "MediaError": "errors",
+    "Pipeline": "pipeline",
+    "Policy": "policy",
+    "Report": "report",
+    "Segment": "report",
+    "Segmenter": "segmenter",
+    "Summarizer": "summarizer",
+    "TextEncoder": "encoders.text",
+    "Transcriber": "encoders.transcriber",
+    "VideoEncoder": "encoders.video",
+}
+
+__all__ = [
+    "AudioEncoder",
+    "Category",
+    "Clip",
+    "ExplicitScanError",
+    "Fusion",
+    "MediaError",
+    "Pipeline",
+    "Policy",
+    "Report",
+    "Segment",
+    "Segmenter",
+    "Summarizer",
+    "TextEncoder",
+    "Transcriber",
+    "VideoEncoder",
+    "__version__",
+]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

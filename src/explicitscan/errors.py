@@ -1,0 +1,24 @@
+"""The errors that the library raises on purpose."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class ExplicitScanError(Exception):
+    """Something went wrong that the caller can fix. The message says what."""
+
+
+class MediaError(ExplicitScanError):
+    """A source can't be examined at all. The message names the source and the cause."""
+
+
+class ModelError(ExplicitScanError):
+    """A model can't be fetched or loaded, or doesn't fit the rest of the pipeline."""
+
+
+def unknown(kind: str, name: object, choices: Iterable[str]) -> ExplicitScanError:
+    """The error for a misspelt name, with the nearest valid one."""
+    choices = list(choices)
+    nearest = get_close_matches(str(name).lower(), choices, n=1)
+    hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
+    return ExplicitScanError(f"Unknown {kind} {name!r}.{hint} Choose from: {', '.join(choices)}.")

@@ -1,0 +1,37 @@
+"""Writing files so that a reader never meets half of one."""
+
+import os
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from explicitscan.errors import ExplicitScanError
+
+StrPath = str | os.PathLike[str]
+
+
+@contextmanager
+def atomic_path(path: StrPath) -> Iterator[Path]:
+    """Yield a temporary path that replaces `path` only if the block finishes."""
+    target = Path(path)
+    draft = target.parent / f".{secrets.token_hex(8)}.part"
+    try:
+        if target.exists() and not target.is_file():
+            raise ExplicitScanError(f"Can't write {target}: it is a folder or a device, not a file.")
+        target.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            yield draft
+            with draft.open("r+b") as written:
+                os.fsync(written.fileno())
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise ExplicitScanError(f"Can't write {target}: {error.strerror or error}.") from error
+
+
+def write_text(path: StrPath, text: str) -> None:
+    """Write UTF-8 atomically. Bytes of a file name that aren't UTF-8 become question marks."""
+    with atomic_path(path) as draft:
+        draft.write_bytes(text.encode("utf-8", "replace"))

@@ -1,0 +1,27 @@
+"""Arithmetic on times and ranges of time, in seconds."""
+
+from collections.abc import Iterable
+
+Range = tuple[float, float]
+
+
+def merge(ranges: Iterable[Range], within: float = 0.0) -> list[Range]:
+    """Sort ranges, and join those that overlap, touch or lie at most `within` apart."""
+    merged: list[Range] = []
+    for start, end in sorted(ranges):
+        if merged and start <= merged[-1][1] + within:
+            merged[-1] = (merged[-1][0], max(merged[-1][1], end))
+        else:
+            merged.append((start, end))
+    return merged
+
+
+def overlap(a: Range, b: Range) -> float:
+    """How long two ranges share. Negative by their distance if they are apart."""
+    return min(a[1], b[1]) - max(a[0], b[0])
+
+
+def timestamp(seconds: float) -> str:
+    """`hh:mm:ss.ttt`."""
+    minutes, milliseconds = divmod(round(seconds * 1000), 60_000)
+    return f"{minutes // 60:02d}:{minutes % 60:02d}:{milliseconds / 1000:06.3f}"

@@ -1,0 +1,40 @@
+"""Reports made without scanning."""
+
+import numpy as np
+
+from explicitscan.categories import DEFAULT_CATEGORIES
+from explicitscan.rating import rate
+from explicitscan.report import Evidence, Finding, Report, Segment, Source, Timeline
+
+
+def make_segment(start, end, category="fight", score=0.9, severity="mild", **fields):
+    fields.setdefault("categories", {category: Finding(score, severity)})
+    fields.setdefault("evidence", Evidence(picture=0.8))
+    return Segment(start, end, category, score, severity, **fields)
+
+
+def make_report(segments=(), *, duration=60.0, gaps=(), checked=DEFAULT_CATEGORIES, system="mpa", **fields):
+    segments = sorted(segments, key=lambda segment: segment.start)
+    starts = np.arange(0.0, duration, 2.0)
+    ends = np.minimum(starts + 2.0, duration)
+    scores = {name: np.full(len(starts), 0.02) for name in checked}
+    for segment in segments:
+        inside = (starts < segment.end) & (ends > segment.start)
+        for name, finding in segment.categories.items():
+            scores[name][inside] = np.maximum(scores[name][inside], finding.score)
+    defaults = {
+        "source": Source("film.mp4", "0" * 64, duration, 25.0, None, 640, 360),
+        "transcript": [],
+        "notes": [],
+        "models": {"video": "test"},
+        "thresholds": dict.fromkeys(checked, 0.5),
+        "uncalibrated": [],
+    }
+    return Report(
+        segments=segments,
+        rating=rate(segments, system, complete=not gaps, checked=checked),
+        timeline=Timeline(starts, ends, scores),
+        checked=list(checked),
+        gaps=list(gaps),
+        **defaults | fields,
+    )
