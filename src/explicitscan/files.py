@@ -1,5 +1,6 @@
 """Writing files so that a reader never meets half of one."""
 
+import hashlib
 import os
 import secrets
 from collections.abc import Iterator
@@ -35,3 +36,8 @@ def write_text(path: StrPath, text: str) -> None:
     """Write UTF-8 atomically. Bytes of a file name that aren't UTF-8 become question marks."""
     with atomic_path(path) as draft:
         draft.write_bytes(text.encode("utf-8", "replace"))
+
+
+def sha256_of(path: StrPath) -> str:
+    with open(path, "rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

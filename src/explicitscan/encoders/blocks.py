@@ -1,0 +1,55 @@
+"""A transformer layer tuned for inference, which SigLIP and Whisper share."""
+
+from typing import Any
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from explicitscan.encoders.precision import Compute
+
+_LONG = 512
+
+
+def attend(query: Tensor, key: Tensor, value: Tensor) -> Tensor:
+    """Attention over `(batch, heads, tokens, dim)`."""
+    if query.device.type != "cpu" or query.dtype != torch.bfloat16:
+        return F.scaled_dot_product_attention(query, key, value)
+    # torch's fused CPU kernel widens bfloat16 to float32, and takes over twice as long as plain products.
+    query, key, value = (x.contiguous() for x in (query * query.shape[-1] ** -0.5, key, value))
+    if query.shape[2] < _LONG:
+        return torch.softmax(query @ key.mT, -1) @ value
+    # One head at a time keeps long sequences in the cache.
+    heads = zip(query.flatten(0, 1), key.flatten(0, 1), value.flatten(0, 1), strict=True)
+    return torch.stack([torch.softmax(q @ k.T, -1) @ v for q, k, v in heads]).view_as(query)
+
+
+class FeedForward(nn.Module):
+    """Normalise, expand, GELU, contract, and add to the input."""
+
+    def __init__(self, compute: Compute, norm: nn.Module, expand: nn.Linear, contract: nn.Linear) -> None:
+        super().__init__()
+        self.norm, self.expand, self.contract = compute.convert(norm), compute.linear(expand), compute.linear(contract)
+
+    def forward(self, x: Tensor) -> Tensor:
+        # SigLIP was trained with GELU's tanh form, which is within 0.0005 of this one and six times slower.
+        return x + self.contract(F.gelu(self.expand(self.norm(x))))
+
+
+class Block(nn.Module):
+    """Self-attention and a feed-forward layer, built from the parts of a transformers layer."""
+
+    def __init__(self, compute: Compute, norm: nn.Module, attention: Any, feed_forward: FeedForward) -> None:
+        super().__init__()
+        self.heads = attention.num_heads
+        self.norm = compute.convert(norm)
+        self.qkv = compute.linear(attention.q_proj, attention.k_proj, attention.v_proj)
+        self.out = compute.linear(attention.out_proj)
+        self.feed_forward = feed_forward
+
+    def project(self, x: Tensor) -> Tensor:
+        """Queries, keys and values, as `(3, batch, heads, tokens, dim)`."""
+        return self.qkv(self.norm(x)).unflatten(-1, (3, self.heads, -1)).permute(2, 0, 3, 1, 4)
+
+    def forward(self, x: Tensor) -> Tensor:
+        return self.feed_forward(x + self.out(attend(*self.project(x)).transpose(1, 2).flatten(2)))

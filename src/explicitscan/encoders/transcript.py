@@ -1,0 +1,40 @@
+"""Joining what several tracks and subtitles say into one transcript."""
+
+import re
+from collections.abc import Iterable
+
+from explicitscan.report import Utterance
+from explicitscan.times import overlap
+
+_NEARBY = 1.0
+_LONGEST_PASSAGE = 40
+
+
+def _plain(text: str) -> str:
+    return " ".join(re.findall(r"\w+", text.casefold()))
+
+
+def without_repeats(utterances: Iterable[Utterance]) -> list[Utterance]:
+    """Drop each utterance whose every word is already in others at the same time. What was heard is preferred."""
+    kept: list[Utterance] = []
+    for utterance in sorted(utterances, key=lambda u: (u.origin != "speech", u.start, -len(u.text))):
+        if not any(_repeats(utterance, other) for other in kept):
+            kept.append(utterance)
+    return kept
+
+
+def _repeats(utterance: Utterance, other: Utterance) -> bool:
+    slack = _NEARBY if utterance.origin != other.origin else 0.0
+    if overlap((utterance.start, utterance.end), (other.start, other.end)) <= -slack:
+        return False
+    return any(f" {_plain(utterance.text)} " in f" {_plain(text)} " for text in (other.text, other.english))
+
+
+def passages(utterance: Utterance) -> list[str]:
+    """The pieces of an utterance that are judged, each short enough that nothing in it is drowned or cut off."""
+    found = []
+    for sentence in re.split(r"(?<=[.?!])\s+(?![a-z])", utterance.english):
+        words = sentence.split()
+        starts = range(0, max(len(words) - _LONGEST_PASSAGE // 2, 1), _LONGEST_PASSAGE // 2)
+        found += [" ".join(words[start : start + _LONGEST_PASSAGE]) for start in starts]
+    return [passage for passage in found if passage] or [utterance.english]

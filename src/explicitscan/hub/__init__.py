@@ -1,0 +1,1 @@
+"""Fetching models, and saving, loading and publishing configuration and weights."""

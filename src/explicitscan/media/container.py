@@ -1,0 +1,150 @@
+"""Opening a container safely, within limits, and choosing its streams."""
+
+import hashlib
+import io
+import threading
+from dataclasses import dataclass, field
+from functools import cache
+from typing import IO
+
+import av
+from av.container import InputContainer
+from av.stream import Disposition, Stream
+
+from explicitscan.errors import MediaError
+
+MAX_PIXELS = 8192 * 8192
+MAX_STREAMS = 256
+
+# These name other files, addresses or devices, or turn any text into pictures.
+_REFUSED_FORMATS = {
+    *("concat", "dash", "hls", "image2", "imf", "vobsub", "webm_dash_manifest", "rtp", "rtsp", "sap", "sdp"),
+    *("adf", "bin", "idf", "tty", "xbin", "sbg", "lavfi", "avisynth", "vapoursynth"),
+}
+_NOT_FOOTAGE = Disposition.attached_pic | Disposition.timed_thumbnails
+
+
+class SharedFile:
+    """One seekable file that several readers use at once, each at its own position."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self._file = file
+        self._lock = threading.Lock()
+        file.seek(0, io.SEEK_END)
+        self.size = file.tell()
+
+    def read_at(self, position: int, size: int) -> bytes:
+        if position >= self.size:
+            return b""
+        with self._lock:
+            self._file.seek(position)
+            return self._file.read(size)
+
+    def sha256(self) -> str:
+        digest, cursor = hashlib.sha256(), _Cursor(self)
+        while block := cursor.read(1 << 20):
+            digest.update(block)
+        return digest.hexdigest()
+
+
+class _Cursor:
+    """A reader's own position. It has no name, so FFmpeg judges the format by content alone."""
+
+    def __init__(self, file: SharedFile) -> None:
+        self._file = file
+        self._position = 0
+
+    def read(self, size: int) -> bytes:
+        data = self._file.read_at(self._position, size)
+        self._position += len(data)
+        return data
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
+        position = offset + (0, self._position, self._file.size)[whence]
+        if position < 0:
+            return -1
+        self._position = position
+        return position
+
+    def tell(self) -> int:
+        return self._position
+
+
+@cache
+def _allowed_formats() -> str:
+    formats = (av.ContainerFormat(name) for name in av.formats_available - _REFUSED_FORMATS)
+    return ",".join(sorted(format.name for format in formats if format.is_input and not format.no_file))
+
+
+def open_container(file: SharedFile, name: str) -> InputContainer:
+    """Open for reading. The container can reach nothing but `file`."""
+    if not file.size:
+        raise MediaError(f"{name}: the file is empty.")
+    try:
+        return av.open(
+            _Cursor(file),
+            "r",
+            buffer_size=1 << 17,
+            options={"max_pixels": str(MAX_PIXELS)},
+            container_options={
+                "protocol_whitelist": "none",
+                "format_whitelist": _allowed_formats(),
+                # One over, so that the limit can be named when it is passed.
+                "max_streams": str(MAX_STREAMS + 1),
+            },
+        )
+    except av.FFmpegError as error:
+        raise MediaError(f"{name}: {_why_unreadable(file, error)}.") from error
+    except OSError as error:
+        raise MediaError(f"{name}: reading failed: {error}.") from error
+
+
+def _why_unreadable(file: SharedFile, error: av.FFmpegError) -> str:
+    start = file.read_at(0, 16)
+    if start.startswith((b"#EXTM3U", b"ffconcat")):
+        return "it is a playlist, and the files that a playlist names are never opened"
+    if isinstance(error, MemoryError):
+        return f"it has more than {MAX_STREAMS} streams, or a damaged header"
+    if start[4:8] == b"ftyp":
+        return "its index is missing or damaged, as happens when a recording or download is cut short"
+    return f"not a media file that can be read ({error.strerror})"
+
+
+@dataclass
+class Streams:
+    """The indexes of a container's streams, by what is done with them."""
+
+    picture: int | None = None
+    sound: list[int] = field(default_factory=list)
+    subtitles: list[int] = field(default_factory=list)
+    cover_art: list[int] = field(default_factory=list)
+    extra_pictures: list[int] = field(default_factory=list)
+    undecodable: list[Stream] = field(default_factory=list)
+
+
+def choose_streams(container: InputContainer, name: str) -> Streams:
+    """Sort the streams, and refuse a file that is past a limit or has nothing to examine."""
+    if len(container.streams) > MAX_STREAMS:
+        raise MediaError(f"{name}: it has more than {MAX_STREAMS} streams.")
+    chosen = Streams()
+    pictures = []
+    for stream in container.streams:
+        if stream.type not in ("video", "audio", "subtitle"):
+            continue
+        if stream.disposition & _NOT_FOOTAGE:
+            chosen.cover_art.append(stream.index)
+        elif stream.cctx is None:
+            chosen.undecodable.append(stream)
+        elif isinstance(stream, av.VideoStream):
+            width, height = stream.cctx.width, stream.cctx.height
+            if width * height > MAX_PIXELS:
+                raise MediaError(f"{name}: its frames are {width}x{height}, and the limit is {MAX_PIXELS:,} pixels.")
+            pictures.append((stream.frames != 1, width * height, -stream.index))
+        else:
+            (chosen.sound if stream.type == "audio" else chosen.subtitles).append(stream.index)
+    if pictures:
+        chosen.picture, *chosen.extra_pictures = (-index for *_, index in sorted(pictures, reverse=True))
+    if chosen.picture is None and not chosen.sound:
+        cause = "there is no decoder for its picture or sound" if chosen.undecodable else "it has no picture or sound"
+        raise MediaError(f"{name}: {cause}.")
+    return chosen

@@ -1,0 +1,150 @@
+"""A decoded frame as a player shows it: upright, with square pixels, progressive and in standard range."""
+
+from dataclasses import dataclass
+from functools import cache
+
+import av
+import cv2
+import numpy as np
+from av.sidedata.sidedata import Type as SideDataType
+from av.video.reformatter import ColorRange, ColorTrc, VideoReformatter
+
+from explicitscan.media.base import GRAY_SIDE, RGB_SIDE, Frame, fit, resize
+
+_PLAIN_LUMA = {"yuv420p", "yuvj420p", "yuv422p", "yuvj422p", "yuv444p", "yuvj444p", "nv12"}
+_HDR = (ColorTrc.SMPTE2084, ColorTrc.ARIB_STD_B67)
+_REFERENCE_WHITE_NITS = 203.0
+_BT2020_TO_BT709 = np.array([[1.6605, -0.5876, -0.0728], [-0.1246, 1.1329, -0.0083], [-0.0182, -0.1006, 1.1187]])
+
+
+@dataclass(frozen=True)
+class Geometry:
+    """How stored pixels map to the screen."""
+
+    pixel_aspect: float = 1.0
+    transpose: bool = False
+    flip_x: bool = False
+    flip_y: bool = False
+
+    @classmethod
+    def of(cls, frame: av.VideoFrame, stream: av.VideoStream) -> "Geometry":
+        aspect = float(stream.sample_aspect_ratio or stream.cctx.sample_aspect_ratio or 1)
+        aspect = aspect if 0.1 <= aspect <= 10 else 1.0
+        matrix = display_matrix(frame)
+        if matrix is None:
+            return cls(aspect)
+        a, b, _, c, d, *_ = matrix
+        return cls(aspect, False, a < 0, d < 0) if abs(a) >= abs(b) else cls(aspect, True, c < 0, b < 0)
+
+    def upright(self, image: np.ndarray) -> np.ndarray:
+        if self.transpose:
+            image = cv2.transpose(image)
+        if self.flip_x:
+            image = cv2.flip(image, 1)
+        return cv2.flip(image, 0) if self.flip_y else image
+
+    def shown_size(self, frame: av.VideoFrame) -> tuple[int, int]:
+        size = round(frame.width * self.pixel_aspect), frame.height
+        return (size[1], size[0]) if self.transpose else size
+
+
+def display_matrix(frame: av.VideoFrame) -> list[int] | None:
+    data = frame.side_data.get(SideDataType.DISPLAYMATRIX)
+    return None if data is None else np.frombuffer(bytes(data), np.int32).tolist()
+
+
+class DecodedFrame(Frame):
+    """Keeps the decoder's own pixels until an encoder asks for them."""
+
+    def __init__(self, frame: av.VideoFrame, time: float, geometry: Geometry, scaler: VideoReformatter) -> None:
+        self.time = time
+        self._geometry = geometry
+        self._size = frame.width * geometry.pixel_aspect, frame.height
+        self._interlaced = frame.interlaced_frame
+        self._transfer = frame.color_trc
+        if frame.width * frame.height > 2048 * 1200:
+            # A window of 4K frames would take hundreds of megabytes. Shrinking blends the fields too.
+            width, height = fit(frame.width, frame.height, RGB_SIDE)
+            frame = scaler.reformat(frame, width, height, interpolation="AREA", threads=1)
+            self._interlaced = False
+        self._frame = frame
+
+    def rgb(self, side: int = RGB_SIDE) -> np.ndarray:
+        hdr = self._transfer in _HDR
+        image = self._convert("rgb48le" if hdr else "rgb24")
+        image = self._scale(image, side)
+        return self._geometry.upright(_tone_map(image, self._transfer) if hdr else image)
+
+    def _gray(self) -> np.ndarray:
+        frame = self._frame
+        if frame.format.name in _PLAIN_LUMA:
+            plane = frame.planes[0]
+            luma = np.frombuffer(plane, np.uint8).reshape(-1, plane.line_size)[: frame.height, : frame.width]
+            full_range = frame.color_range == ColorRange.JPEG or frame.format.name.startswith("yuvj")
+        else:
+            luma, full_range = self._convert("gray"), True
+        return self._geometry.upright(cv2.LUT(self._scale(luma, GRAY_SIDE), _levels(full_range, self._transfer)))
+
+    def _convert(self, format: str) -> np.ndarray:
+        # A scaler of its own makes this safe in any thread.
+        converted = VideoReformatter().reformat(self._frame, format=format, dst_color_range="JPEG", threads=1)
+        return np.asarray(converted.to_ndarray())
+
+    def _scale(self, image: np.ndarray, side: int) -> np.ndarray:
+        # One field is one instant, so it shows no combing.
+        return resize(image[::2] if self._interlaced else image, *fit(*self._size, side))
+
+
+class FrameWrapper:
+    """Turns one stream's frames into `Frame`s."""
+
+    def __init__(self, stream: av.VideoStream) -> None:
+        self._stream = stream
+        self._scaler = VideoReformatter()
+        self._form: tuple[int, int, int] | None = None
+        self._geometry = Geometry()
+        self.first_size = (0, 0)
+
+    def __call__(self, frame: av.VideoFrame, time: float) -> Frame:
+        # Reading side data ties a frame into a reference cycle, so it is read only when something changes.
+        form = frame.width, frame.height, frame.rotation
+        if form != self._form:
+            self._geometry = Geometry.of(frame, self._stream)
+            if self._form is None:
+                self.first_size = self._geometry.shown_size(frame)
+            self._form = form
+        return DecodedFrame(frame, time, self._geometry, self._scaler)
+
+
+def _linear_light(signal: np.ndarray, transfer: int) -> np.ndarray:
+    """ITU-R BT.2100's curves, scaled so that reference white is 1."""
+    if transfer == ColorTrc.SMPTE2084:
+        power = signal ** (1 / 78.84375)
+        nits = 10_000 * (np.maximum(power - 0.8359375, 0) / (18.8515625 - 18.6875 * power)) ** (1 / 0.1593017578125)
+    else:
+        scene = np.where(signal <= 0.5, signal**2 / 3, (np.exp((signal - 0.55991073) / 0.17883277) + 0.28466892) / 12)
+        nits = 1000 * scene**1.2
+    return nits / _REFERENCE_WHITE_NITS
+
+
+def _to_display(light: np.ndarray) -> np.ndarray:
+    """Leave mid-tones alone, roll highlights off, and apply a standard screen's gamma."""
+    knee = 0.8
+    rolled = np.minimum(light, knee) + (1 - knee) * np.tanh(np.maximum(light - knee, 0) / (1 - knee))
+    return (np.maximum(rolled, 0) ** (1 / 2.4) * 255 + 0.5).astype(np.uint8)
+
+
+@cache
+def _light_table(transfer: int) -> np.ndarray:
+    return _linear_light(np.linspace(0, 1, 1 << 16), transfer).astype(np.float32)
+
+
+def _tone_map(image: np.ndarray, transfer: int) -> np.ndarray:
+    return _to_display(cv2.transform(_light_table(transfer)[image], _BT2020_TO_BT709))
+
+
+@cache
+def _levels(full_range: bool, transfer: int) -> np.ndarray:
+    codes = np.arange(256.0)
+    signal = codes / 255 if full_range else np.clip((codes - 16) / 219, 0, 1)
+    return _to_display(_linear_light(signal, transfer)) if transfer in _HDR else (signal * 255 + 0.5).astype(np.uint8)

@@ -1,0 +1,82 @@
+"""Frames at chosen times, for summaries and thumbnails."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, suppress
+from itertools import chain
+from typing import cast
+
+import av
+from av.container import InputContainer
+
+from explicitscan.media.base import Frame, Media
+from explicitscan.media.clock import Clock, restarts_clock
+from explicitscan.media.picture import FrameWrapper
+from explicitscan.media.video_decoding import TimedPacket, VideoDecoder
+
+Timed = tuple[av.VideoFrame, float]
+
+
+def frames_at(
+    media: Media, reopen: Callable[[], InputContainer], index: int, times: Iterable[float]
+) -> Iterator[Frame | None]:
+    """The frame on screen at each time.
+
+    It reads through the packets rather than trusting an index, which many files lack, and decodes only from the key
+    frame before each time. The times therefore agree with the scan's in every container.
+    """
+    with ExitStack() as stack:
+        reader = None
+        for time in times:
+            if reader is None or time < reader.time:
+                stack.close()
+                reader = _Reader(media, stack.enter_context(reopen()), index)
+            yield reader.advance(time)
+
+
+class _Reader:
+    def __init__(self, media: Media, container: InputContainer, index: int) -> None:
+        self._container = container
+        self._stream = cast(av.VideoStream, container.streams[index])
+        self._decoder = VideoDecoder(media, self._stream)
+        self._wrap = FrameWrapper(self._stream)
+        self.time = 0.0
+        self._frames = self._decoder.decode_all(self._needed_packets())
+        self._shown: Timed | None = None
+        self._next: Timed | None = None
+
+    def advance(self, time: float) -> Frame | None:
+        self.time = time
+        waiting, self._next = [self._next] if self._next else [], None
+        for frame in chain(waiting, self._frames):
+            if self._shown and frame[1] > time + 0.002:
+                self._next = frame
+                break
+            self._shown = frame
+        return self._wrap(*self._shown) if self._shown else None
+
+    def _needed_packets(self) -> Iterator[TimedPacket]:
+        held: list[TimedPacket] = []
+        for packet, time in self._packets():
+            if time is None or time > self.time - 0.001:
+                yield from held
+                held = []
+                yield packet, time
+            elif packet.is_keyframe:
+                held = [(packet, time)]
+            elif held and len(held) < 1000:
+                held.append((packet, time))
+            else:
+                yield from held
+                held = []
+                yield packet, time
+        yield from held
+
+    def _packets(self) -> Iterator[TimedPacket]:
+        clock = Clock(self._container)
+        watched = list(self._container.streams) if restarts_clock(self._container) else [self._stream]
+        with suppress(av.FFmpegError, OSError):
+            for packet in self._container.demux(*watched):
+                if packet.size:
+                    time = clock.restamp(packet)
+                    if packet.stream_index == self._stream.index:
+                        yield packet, time

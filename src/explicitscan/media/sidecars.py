@@ -1,0 +1,47 @@
+"""Finding the subtitle files that belong to a video."""
+
+import hashlib
+import os
+import re
+from pathlib import Path
+
+from explicitscan.files import sha256_of
+
+SIDECAR_SUFFIXES = (".srt", ".vtt", ".ass", ".ssa", ".sub", ".smi", ".sami", ".ttml")
+# What may follow the video's stem: its extension, a language, or a flag such as `forced`.
+_QUALIFIERS = re.compile(r"(\.[^\W\d][\w -]*|\.3gp){0,4}")
+
+
+def find_sidecars(path: Path) -> list[Path]:
+    """Subtitle files beside a video, such as `film.srt` and `film.en.forced.srt`."""
+    stem = path.stem.lower()
+    try:
+        siblings = [name for name in os.listdir(path.parent) if name.lower().startswith(stem + ".")]
+    except OSError:
+        return []
+    # `film.extended.srt` belongs to `film.extended.mkv`, if there is one.
+    owners = {
+        Path(name).stem.lower() + "."
+        for name in siblings
+        if Path(name).suffix.lower() == path.suffix.lower() and len(Path(name).stem) > len(stem)
+    }
+    return sorted(
+        path.parent / name
+        for name in siblings
+        if name.lower().endswith(SIDECAR_SUFFIXES)
+        and _QUALIFIERS.fullmatch(Path(name).stem[len(stem) :])
+        and not name.lower().startswith(tuple(owners))
+        and name != path.name
+    )
+
+
+def content_hash(sha256: str, sidecars: list[Path]) -> str:
+    """One digest for a file and its sidecars. Names play no part."""
+    return hashlib.sha256(" ".join([sha256, *sorted(map(_sidecar_hash, sidecars))]).encode()).hexdigest()
+
+
+def _sidecar_hash(path: Path) -> str:
+    try:
+        return sha256_of(path) if path.is_file() else "unreadable"
+    except OSError:
+        return "unreadable"

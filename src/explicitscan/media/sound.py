@@ -1,0 +1,110 @@
+"""Sound in any layout and at any rate becomes 16 kHz mono."""
+
+import math
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import av
+import numpy as np
+
+from explicitscan.media.base import SAMPLE_RATE, Media, Sound
+
+DAMAGED = "the sound is damaged"
+_BLOCK = SAMPLE_RATE // 2
+_JITTER_SECONDS = 0.08
+
+
+def downmix(samples: np.ndarray) -> np.ndarray:
+    """Mix `(samples, channels)` to mono. A channel that opposes the loudest is inverted, so that neither cancels."""
+    samples = np.nan_to_num(samples, nan=0.0, posinf=0.0, neginf=0.0).clip(-8, 8)
+    if samples.shape[1] == 1:
+        return samples[:, 0]
+    # einsum stays off the BLAS thread pool, which would spin against the models' own.
+    channels = np.ascontiguousarray(samples.T)
+    energy = np.einsum("ij,ij->i", channels, channels)
+    opposed = np.einsum("ij,j->i", channels, channels[energy.argmax()]) < -0.3 * np.sqrt(energy * energy.max())
+    # Dividing by six would bury a centre channel that speaks alone.
+    gain = 0.5 if len(channels) == 2 else 0.7
+    return np.einsum("i,ij->j", np.where(opposed, -gain, gain).astype(np.float32), channels)
+
+
+class SoundDecoder:
+    """Decodes one stream's restamped packets."""
+
+    def __init__(self, media: Media, stream: av.AudioStream) -> None:
+        self._media, self._codec = media, stream.cctx
+        self._unit = float(stream.time_base)
+        self._end: float | None = None
+        self._damaged_since: float | None = None
+
+    def decode_all(self, packets: Iterable[tuple["av.Packet[Any]", object]]) -> Iterator[tuple[av.AudioFrame, float]]:
+        for packet, _ in packets:
+            yield from self.decode(packet)
+        yield from self.decode(None)
+
+    def decode(self, packet: "av.Packet[Any] | None") -> Iterator[tuple[av.AudioFrame, float]]:
+        """The frames in a packet, with times that never overlap. None drains the decoder."""
+        try:
+            frames = self._codec.decode(packet)
+            damaged = packet is not None and packet.is_corrupt
+        except (av.FFmpegError, ValueError):
+            frames, damaged = [], True
+        if damaged and self._damaged_since is None:
+            self._damaged_since = self._end or 0.0
+        for frame in frames:
+            if not frame.sample_rate or not frame.samples:
+                continue
+            time = self._time_of(frame)
+            self._end = time + frame.samples / frame.sample_rate
+            if self._damaged_since is not None and not damaged:
+                self._media.lose(self._damaged_since, self._end, DAMAGED, "sound")
+                self._damaged_since = None
+            self._media.reach(self._end)
+            yield frame, time
+        if packet is None and self._damaged_since is not None:
+            self._media.lose(self._damaged_since, math.inf, DAMAGED, "sound")
+        elif packet is None and self._end is None:
+            self._media.note("A sound track is empty.")
+
+    def _time_of(self, frame: av.AudioFrame) -> float:
+        stamped = None if frame.pts is None else frame.pts * self._unit
+        if self._end is None:
+            if (stamped or 0.0) > 0.5:
+                self._media.note("The sound starts late.")
+            return max(stamped or 0.0, 0.0)
+        if stamped is None or stamped < self._end + _JITTER_SECONDS:
+            return self._end
+        if self._damaged_since is None:
+            self._media.note("There is a gap in the sound's timestamps.")
+        return stamped
+
+
+def to_mono(media: Media, frames: Iterable[tuple[av.AudioFrame, float]]) -> Iterator[Sound]:
+    """Resample timed frames, starting afresh at each gap and each change of format."""
+    resampler, form = None, None
+    expected = position = 0.0
+
+    def blocks(frame: av.AudioFrame | None) -> Iterator[Sound]:
+        nonlocal position
+        if resampler is None:
+            return
+        try:
+            resampled = resampler.resample(frame)
+        except (av.FFmpegError, ValueError):
+            media.lose(position, expected, DAMAGED, "sound")
+            return
+        for block in resampled:
+            sound = Sound(position, downmix(block.to_ndarray().reshape(block.samples, -1)))
+            position = sound.end
+            yield sound
+
+    for frame, time in frames:
+        new_form = (frame.sample_rate, frame.format.name, frame.layout.name)
+        if new_form != form or time > expected + _JITTER_SECONDS / 2:
+            yield from blocks(None)
+            resampler = av.AudioResampler("flt", frame.layout, SAMPLE_RATE, _BLOCK, threads=1)
+            form, position = new_form, time
+        expected = time + frame.samples / frame.sample_rate
+        frame.pts = None
+        yield from blocks(frame)
+    yield from blocks(None)

@@ -1,0 +1,89 @@
+"""Video packets become timed frames, and damage becomes gaps."""
+
+import math
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import av
+
+from explicitscan.media.base import Media, tick
+from explicitscan.media.container import MAX_PIXELS
+
+DAMAGED = "the picture is damaged"
+TimedPacket = tuple["av.Packet[Any]", float | None]
+
+
+class VideoDecoder:
+    """Decodes one stream's restamped packets.
+
+    With a `rate`, frames that fall between the steps of that grid, and that no other frame depends on, are skipped.
+    """
+
+    def __init__(self, media: Media, stream: av.VideoStream, rate: float | None = None) -> None:
+        self._media = media
+        self._codec = stream.cctx
+        self._codec.thread_type = "NONE" if media.still else "AUTO"
+        # A still's decoder paints over a missing end unless it is told not to.
+        self._codec.options = {"max_pixels": str(MAX_PIXELS)} | ({"err_detect": "explode"} if media.still else {})
+        self._unit = float(stream.time_base)
+        # AVI stores only the decoding order, so its packets don't say when they are shown.
+        self._rate = None if stream.container.format.name == "avi" else rate
+        self._step = 1 / min(max(float(stream.guessed_rate or 25), 0.01), 1000)
+        self._last: float | None = None
+        self.end = 0.0
+        self._fed = 0
+        self._damaged_since: float | None = None
+
+    def decode_all(self, packets: Iterable[TimedPacket]) -> Iterator[tuple[av.VideoFrame, float]]:
+        for packet, time in packets:
+            yield from self.decode(packet, time)
+        yield from self.decode(None, None)
+
+    def decode(self, packet: "av.Packet[Any] | None", time: float | None) -> Iterator[tuple[av.VideoFrame, float]]:
+        """The frames that a packet releases, with rising times. None drains the decoder."""
+        if packet is not None:
+            self._codec.skip_frame = "DEFAULT" if self._wanted(packet, time) else "NONREF"
+            if not self._fed and not packet.is_keyframe and time is not None and time >= 0:
+                self._damaged_since = time
+            self._fed += 1
+            if packet.is_corrupt:
+                self._mark_damage()
+        for frame in self._frames(packet):
+            shown = self._time_of(frame)
+            if frame.is_corrupt:
+                self._mark_damage()
+            elif self._damaged_since is not None and frame.key_frame and shown > self._damaged_since:
+                # Frames are unreliable from the damage until the next one that stands alone.
+                self._media.lose(self._damaged_since, shown, DAMAGED, "picture")
+                self._damaged_since = None
+            self._last = shown
+            self.end = shown + (frame.duration * self._unit if frame.duration > 0 else self._step)
+            self._media.reach(self.end)
+            yield frame, shown
+        if packet is None and (self._damaged_since is not None or self._last is None):
+            self._media.lose(self._damaged_since or 0.0, math.inf, DAMAGED, "picture")
+
+    def _frames(self, packet: "av.Packet[Any] | None") -> list[av.VideoFrame]:
+        try:
+            return self._codec.decode(packet)
+        except (av.FFmpegError, ValueError):
+            self._mark_damage()
+            return []
+
+    def _wanted(self, packet: "av.Packet[Any]", time: float | None) -> bool:
+        if self._rate is None or time is None or packet.pts is None:
+            return True
+        return tick(time, self._rate) != tick(time - max(self._step, (packet.duration or 0) * self._unit), self._rate)
+
+    def _time_of(self, frame: av.VideoFrame) -> float:
+        stamp = frame.best_effort_timestamp
+        if self._last is None:
+            return max(0.0, (stamp or 0) * self._unit)
+        if stamp is None:
+            return self._last + self._step
+        # A timestamp that doesn't advance must not hide its frame behind one that is already shown.
+        return stamp * self._unit if stamp * self._unit > self._last else self._last + self._step / 2
+
+    def _mark_damage(self) -> None:
+        if self._damaged_since is None:
+            self._damaged_since = self._last or 0.0

@@ -1,0 +1,114 @@
+"""Streams become windows."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+import numpy as np
+
+from explicitscan.media import SAMPLE_RATE, Frame, Sound
+
+T = TypeVar("T", Frame, Sound)
+
+_MAX_FRAMES = 64
+_SILENCE = 1e-4
+
+
+@dataclass(frozen=True)
+class Window:
+    """A stretch of a source.
+
+    Attributes:
+        frames: Sampled frames in time order. The first may have come on screen before `start`.
+        sounds: For each sound track, 16 kHz mono samples from `start`, or None where the track is silent or absent.
+    """
+
+    start: float
+    end: float
+    frames: tuple[Frame, ...] = ()
+    sounds: tuple[np.ndarray | None, ...] = ()
+
+
+class _Queue(Generic[T]):
+    """A stream that can be looked into without consuming it."""
+
+    def __init__(self, items: Iterator[T]) -> None:
+        self._items: Iterator[T] = items
+        self._ahead: list[T] = []
+
+    def peek(self, index: int = 0) -> T | None:
+        while len(self._ahead) <= index and (item := next(self._items, None)) is not None:
+            self._ahead.append(item)
+        return self._ahead[index] if index < len(self._ahead) else None
+
+    def pop(self) -> T:
+        return self._ahead.pop(0)
+
+    def reaches(self, time: float) -> bool:
+        index = 0
+        while (item := self.peek(index)) is not None:
+            if (item.end if isinstance(item, Sound) else item.time) >= time:
+                return True
+            index += 1
+        return False
+
+
+def cut_windows(frames: Iterator[Frame], tracks: Sequence[Iterator[Sound]], length: float) -> Iterator[Window]:
+    """Cut streams into windows of `length` seconds. The last has an infinite end, for the caller to set."""
+    pictures, sounds = _Queue(frames), [_Queue(track) for track in tracks]
+    queues: list[_Queue[Frame] | _Queue[Sound]] = [pictures, *sounds]
+    # A remainder too short to judge joins the last window.
+    remainder = min(length / 2, 1.0)
+    on_screen: Frame | None = None
+    step = 0
+    while upcoming := [item.time for queue in queues if (item := queue.peek()) is not None]:
+        start = step * length
+        # An empty stretch of any length is one window, so a jump in timestamps costs nothing.
+        step = max(step + 1, math.floor(min(upcoming) / length))
+        end = step * length
+        empty = min(upcoming) >= end
+        taken = _take_frames(pictures, end, [])
+        blocks = [_take_sound(queue, end) for queue in sounds]
+        if not empty and not any(queue.reaches(end + remainder) for queue in queues):
+            end = math.inf
+            taken = _take_frames(pictures, end, taken)
+            blocks = [found + _take_sound(queue, end) for found, queue in zip(blocks, sounds, strict=True)]
+        if on_screen and (taken[0].time > start + remainder / 2 if taken else pictures.peek()):
+            taken.insert(0, on_screen)
+        on_screen = taken[-1] if taken else on_screen
+        yield Window(start, end, tuple(taken), tuple(_join(found, start, end) for found in blocks))
+
+
+def _take_frames(queue: _Queue[Frame], end: float, taken: list[Frame]) -> list[Frame]:
+    stride, count = 1, 0
+    while (frame := queue.peek()) is not None and frame.time + 0.002 < end:
+        queue.pop()
+        if count % stride == 0:
+            taken.append(frame)
+        count += 1
+        # A long window is thinned evenly as it fills, which bounds its memory.
+        if len(taken) > _MAX_FRAMES:
+            taken, stride = taken[::2], stride * 2
+    return taken
+
+
+def _take_sound(queue: _Queue[Sound], end: float) -> list[Sound]:
+    blocks = []
+    while (block := queue.peek()) is not None and block.time < end:
+        blocks.append(block)
+        if block.end > end:
+            break  # The next window needs the rest of it.
+        queue.pop()
+    return blocks
+
+
+def _join(blocks: list[Sound], start: float, end: float) -> np.ndarray | None:
+    if not blocks:
+        return None
+    samples = np.zeros(max(0, round((min(end, blocks[-1].end) - start) * SAMPLE_RATE)), np.float32)
+    for block in blocks:
+        offset = round((block.time - start) * SAMPLE_RATE)
+        part = block.samples[max(0, -offset) : max(0, len(samples) - offset)]
+        samples[max(0, offset) : max(0, offset) + len(part)] = part
+    return samples if np.abs(samples).max(initial=0) > _SILENCE else None
