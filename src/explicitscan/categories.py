@@ -1,6 +1,6 @@
 """What a scan looks for."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from explicitscan.errors import ExplicitScanError
@@ -59,3 +59,9 @@ class Category:
             raise ExplicitScanError(f"Category {self.name!r} needs at least one description.")
         if not 0 < self.threshold < 1:
             raise ExplicitScanError(f"Category {self.name!r}: the threshold must be between 0 and 1.")
+
+
+def extend(current: Sequence[str], requested: str | Category | Iterable[str | Category] | None) -> list[str | Category]:
+    """Names in `requested` replace the current choice of categories. Categories in words alone add to it."""
+    items = [requested] if isinstance(requested, str | Category) else list(requested or ())
+    return items if any(isinstance(item, str) for item in items) else [*current, *items]

@@ -1,7 +1,11 @@
 """The errors that the library raises on purpose."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from explicitscan.report import Gap
 
 
 class ExplicitScanError(Exception):
@@ -10,6 +14,15 @@ class ExplicitScanError(Exception):
 
 class MediaError(ExplicitScanError):
     """A source can't be examined at all. The message names the source and the cause."""
+
+
+class IncompleteScanError(MediaError):
+    """A stream has ended, and part of its source could not be examined. `gaps` says which."""
+
+    def __init__(self, name: str, gaps: Sequence["Gap"]) -> None:
+        causes = "; ".join(dict.fromkeys(gap.cause for gap in gaps))
+        super().__init__(f"{name}: part of it could not be examined: {causes}.")
+        self.gaps = list(gaps)
 
 
 class ModelError(ExplicitScanError):

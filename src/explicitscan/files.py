@@ -41,3 +41,13 @@ def write_text(path: StrPath, text: str) -> None:
 def sha256_of(path: StrPath) -> str:
     with open(path, "rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def decode_text(data: bytes) -> str:
+    """Text in whatever encoding it was saved in."""
+    import chardet
+
+    found = chardet.detect(data, encoding_era=chardet.EncodingEra.MODERN_WEB, prefer_superset=True, max_bytes=1 << 24)
+    if found["encoding"] is None:
+        raise ValueError("it is not text")
+    return data.decode(found["encoding"], "replace")

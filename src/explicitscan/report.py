@@ -78,7 +78,8 @@ class Evidence:
     """Why a segment was flagged.
 
     Attributes:
-        picture: How far the peak score falls when the picture is hidden, from -1 to 1. None if there was none.
+        picture: The picture's share of the peak score, found by hiding modalities. The three shares add up to the
+            score. None if there was no picture.
         sound: The same for sound.
         speech: The same for speech and subtitles.
         quotes: What was said.
@@ -228,7 +229,7 @@ class Report:
         notes: Harmless facts, such as a missing sound track.
         models: Each stage's model, by role.
         thresholds: The score at which each category's segments open.
-        uncalibrated: Categories defined in words, whose scores aren't probabilities.
+        uncalibrated: Categories that come from captions alone, whose scores aren't probabilities.
     """
 
     source: Source

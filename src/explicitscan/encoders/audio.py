@@ -15,8 +15,9 @@ from explicitscan.encoders.base import Encoder
 from explicitscan.hub import backbones
 from explicitscan.media import SAMPLE_RATE
 
-MELS = 64
+_MELS = 64
 _HOP = 160
+_BANDS = 2
 _RANGE_DB = 60.0
 _TOKEN_SECONDS = 0.5
 _SHORTEST = 2 * SAMPLE_RATE
@@ -26,7 +27,7 @@ _SHORTEST = 2 * SAMPLE_RATE
 def _mel() -> nn.Module:
     from torchaudio.transforms import MelSpectrogram
 
-    return MelSpectrogram(SAMPLE_RATE, n_fft=512, win_length=400, hop_length=_HOP, f_min=40, f_max=7600, n_mels=MELS)
+    return MelSpectrogram(SAMPLE_RATE, n_fft=512, win_length=400, hop_length=_HOP, f_min=40, f_max=7600, n_mels=_MELS)
 
 
 class AudioEncoder(Encoder[np.ndarray]):
@@ -36,7 +37,7 @@ class AudioEncoder(Encoder[np.ndarray]):
 
     @property
     def dim(self) -> int:
-        return 896
+        return (64 + 128 + 256) * _BANDS
 
     def build(self) -> nn.Module:
         from safetensors.torch import load_file
@@ -46,7 +47,7 @@ class AudioEncoder(Encoder[np.ndarray]):
             with torch.device("meta"):
                 network: Any = resnet18()
             network.load_state_dict(load_file(folder / "model.safetensors"), assign=True)
-            del network.fc
+            del network.layer4, network.fc
             return network.eval().to(self.compute.device, self.compute.dtype, memory_format=torch.channels_last)
 
         return backbones.read(self.model, build)
@@ -65,11 +66,11 @@ class AudioEncoder(Encoder[np.ndarray]):
         x = image.to(self.compute.device, self.compute.dtype, memory_format=torch.channels_last)
 
         net = self.network
-        x = net.layer1(net.maxpool(net.relu(net.bn1(net.conv1(x)))))
+        x = net.maxpool(net.relu(net.bn1(net.conv1(x))))
         count = math.ceil(batch.shape[1] / SAMPLE_RATE / _TOKEN_SECONDS - 0.5)
         # Early layers keep the textures that tell sounds apart. The last is tuned to objects in photographs.
         pooled = []
-        for layer in (net.layer2, net.layer3, net.layer4):
+        for layer in (net.layer1, net.layer2, net.layer3):
             x = layer(x)
-            pooled.append(F.adaptive_avg_pool1d(x.float().mean(2), count))
+            pooled.append(F.adaptive_avg_pool2d(x.float(), (_BANDS, count)).flatten(1, 2))
         return list(torch.cat(pooled, 1).mT)

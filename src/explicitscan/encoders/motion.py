@@ -1,129 +1,72 @@
-"""Where a window moves, and how, once the camera's own motion is taken out."""
+"""How the contents of a crop move. Speeds are in crop widths a second, so distance and frame rate cancel."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from itertools import pairwise
 
 import cv2
 import numpy as np
 
-from explicitscan.media.base import fit, resize
+from explicitscan.encoders.framing import Box
+from explicitscan.media.base import resize
 
-_SEARCH_SIDE = 160
-_FLOW_SIDE = 64
-_NOISE = 8
-_BORDER_LEVEL = 20
-MOTION_DIM = 16
-
-
-@dataclass(frozen=True)
-class Box:
-    """A part of a picture, as fractions of its width and height."""
-
-    left: float = 0.0
-    top: float = 0.0
-    right: float = 1.0
-    bottom: float = 1.0
-
-    def cut(self, image: np.ndarray) -> np.ndarray:
-        height, width = image.shape[:2]
-        top, left = min(round(self.top * height), height - 1), min(round(self.left * width), width - 1)
-        return image[top : max(round(self.bottom * height), top + 1), left : max(round(self.right * width), left + 1)]
-
-    def inside(self, outer: "Box") -> "Box":
-        """This box, given as fractions of `outer`, as fractions of the whole picture."""
-        width, height = outer.right - outer.left, outer.bottom - outer.top
-        return Box(
-            outer.left + self.left * width,
-            outer.top + self.top * height,
-            outer.left + self.right * width,
-            outer.top + self.bottom * height,
-        )
+MOTION_DIM = 14
+_SIDE = 64
+_STRIDE = 4
+_GRID = np.stack(np.meshgrid(np.arange(_SIDE), np.arange(_SIDE)), -1).astype(np.float32)
+_CENTRE = np.exp(-((_GRID - _SIDE / 2) ** 2).sum(-1) / (_SIDE / 3) ** 2)
+_CENTRE /= _CENTRE.mean()
 
 
-def find_content(grays: Sequence[np.ndarray]) -> Box:
-    """The picture without its black bars."""
-    height, width = grays[0].shape
-    lit = np.zeros((height, width), bool)
-    for gray in (grays[0], grays[len(grays) // 2], grays[-1]):
-        if gray.shape == lit.shape:
-            lit |= gray > _BORDER_LEVEL
-    rows, columns = np.flatnonzero(lit.mean(1) > 0.02), np.flatnonzero(lit.mean(0) > 0.02)
-    if len(rows) < height / 8 or len(columns) < width / 8:
-        return Box()
-    return Box(columns[0] / width, rows[0] / height, (columns[-1] + 1) / width, (rows[-1] + 1) / height)
-
-
-def thumbnails(grays: Sequence[np.ndarray], box: Box) -> np.ndarray:
-    """Small copies of one part of each frame, all of one size."""
-    height, width = box.cut(grays[0]).shape
-    size = (max(side, 16) for side in fit(width * 8, height * 8, _SEARCH_SIDE))
-    width, height = size
-    return np.stack([resize(box.cut(gray), width, height) for gray in grays])
-
-
-def change(before: np.ndarray, after: np.ndarray) -> float:
-    """The share of two thumbnails' pixels that differ by more than noise."""
-    if before.shape != after.shape:
-        return 1.0
-    return np.count_nonzero(cv2.absdiff(before, after) > _NOISE + 4) / before.size
-
-
-def _camera_motion(before: np.ndarray, after: np.ndarray) -> np.ndarray | None:
-    """The affine map that most of the picture follows, or None if the camera is still."""
-    if change(before, after) < 0.06:
-        return None
-    height, width = before.shape
-    grid = np.meshgrid(np.linspace(0.07, 0.93, 7) * width, np.linspace(0.1, 0.9, 5) * height)
-    points = np.stack(grid, -1).reshape(-1, 1, 2).astype(np.float32)
-    moved, found, _ = cv2.calcOpticalFlowPyrLK(before, after, points, points.copy(), winSize=(15, 15), maxLevel=2)
-    tracked = found[:, 0] > 0
-    if tracked.sum() < 6:
-        return None
-    return cv2.estimateAffinePartial2D(points[tracked], moved[tracked], ransacReprojThreshold=0.7, maxIters=60)[0]
-
-
-def _activity(before: np.ndarray, after: np.ndarray) -> np.ndarray:
-    """What changes between two thumbnails that the camera doesn't explain."""
-    difference = cv2.absdiff(before, after)
-    camera = _camera_motion(before, after)
-    if camera is not None:
-        steadied = before.copy()
-        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-        cv2.warpAffine(after, camera, before.shape[::-1], steadied, flags, cv2.BORDER_TRANSPARENT)
-        # Captions and logos stay put while the camera moves.
-        difference = np.minimum(difference, cv2.absdiff(before, steadied))
-    return np.clip(difference, _NOISE, 48) - _NOISE
-
-
-def find_action(thumbs: np.ndarray, reach: float = 1.9) -> Box | None:
-    """A square around the strongest motion, or None if nothing moves."""
-    if len(thumbs) < 2:
-        return None
-    energy = np.mean([_activity(thumbs[i], thumbs[i + 1]) for i in range(len(thumbs) - 1)], 0, dtype=np.float32)
-    height, width = energy.shape
-    short = min(height, width)
-    energy = cv2.blur(energy, (5, 5))
-    if energy.max() < 0.5:
-        return None
-    energy = energy**2
-    # Start at the densest place, then settle on the mean and spread of the motion near it. Unlike a search over
-    # boxes, this moves smoothly with the picture, so a re-encoded copy gets the same crop.
-    _, _, _, (peak_x, peak_y) = cv2.minMaxLoc(cv2.blur(energy, (short // 3, short // 3), borderType=cv2.BORDER_CONSTANT))
-    x, y, spread = float(peak_x), float(peak_y), short / 5
-    xs, ys = np.arange(width, dtype=np.float32), np.arange(height, dtype=np.float32)
-    for _ in range(4):
-        near = energy * np.exp(-(((ys - y) / spread / 2.5) ** 2))[:, None] * np.exp(-(((xs - x) / spread / 2.5) ** 2))
-        near /= near.sum() + 1e-12
-        along_x, along_y = near.sum(0), near.sum(1)
-        x, y = float((along_x * xs).sum()), float((along_y * ys).sum())
-        spread = max(float(max((along_x * (xs - x) ** 2).sum(), (along_y * (ys - y) ** 2).sum())) ** 0.5, short / 16)
-    side = min(max(2 * reach * spread + short / 10, short / 4), short)
-    left, top = min(max(x - side / 2, 0), width - side), min(max(y - side / 2, 0), height - side)
-    return Box(left / width, top / height, (left + side) / width, (top + side) / height)
-
-
-def flows(grays: Sequence[np.ndarray], box: Box, side: int = _FLOW_SIDE) -> tuple[np.ndarray, np.ndarray]:
-    crops = np.stack([resize(box.cut(gray), side, side) for gray in grays])
+def describe_motion(grays: Sequence[np.ndarray], times: Sequence[float], box: Box) -> np.ndarray:
+    """Statistics of the optical flow inside `box`, over three or more frames."""
+    crops = [resize(box.cut(gray), _SIDE, _SIDE) for gray in grays]
     solver = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST)
-    solver.setFinestScale(0)
-    return crops, np.stack([solver.calc(crops[i], crops[i + 1], None) for i in range(len(crops) - 1)])
+    solver.setFinestScale(1)
+    pairs = list(pairwise(crops))
+    flow = np.stack([solver.calc(before, after, None) for before, after in pairs])  # type: ignore[call-overload]
+    contrast = float(np.std(crops)) + 5
+    changed = np.array([cv2.absdiff(before, after).mean() for before, after in pairs])
+    # What flow can't explain: limbs that flail and bodies that cover each other.
+    unexplained = np.stack(
+        [
+            cv2.absdiff(cv2.remap(after, _GRID + field, None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE), before)  # type: ignore[call-overload]
+            for (before, after), field in zip(pairs, flow, strict=True)
+        ]
+    )
+
+    sparse = slice(_STRIDE // 2, None, _STRIDE)
+    seconds = np.maximum(np.diff(times), 0.02).astype(np.float32)
+    velocity = flow[:, sparse, sparse] / (_SIDE * seconds[:, None, None, None])
+    drift = np.median(velocity.reshape(len(pairs), -1, 2), 1)
+    velocity -= drift[:, None, None]
+    speed, acceleration = _length(velocity), _length(np.diff(velocity, axis=0))
+    roughness = _length(np.diff(velocity, axis=1)).mean() + _length(np.diff(velocity, axis=2)).mean()
+    centre, typical = _CENTRE[sparse, sparse], speed.mean() + 0.02
+    return np.array(
+        [
+            _level((unexplained * _CENTRE).mean((1, 2)) / contrast),
+            _level(changed / contrast),
+            _level(speed.mean((1, 2))),
+            _level((acceleration * centre).mean((1, 2))),
+            _level(_length(drift)),
+            _level(_length(np.diff(drift, axis=0))),
+            unexplained.mean() / (changed.mean() + 0.3),
+            roughness / typical,
+            acceleration.mean() / typical,
+            _length(velocity.mean(0)).mean() / typical,  # High for walking, low for going to and fro.
+            _length(velocity.mean((1, 2))).mean() / typical,  # High if everything goes one way.
+            speed.mean((1, 2)).std() / typical,
+            (speed * centre).mean() / typical,
+            (velocity[1:] * velocity[:-1]).sum(-1).mean() / ((speed**2).mean() + 1e-3),
+        ],
+        np.float32,
+    )
+
+
+def _length(vectors: np.ndarray) -> np.ndarray:
+    return np.sqrt(vectors[..., 0] ** 2 + vectors[..., 1] ** 2)
+
+
+def _level(series: np.ndarray) -> float:
+    """The median, which a cut between shots doesn't move, on a log scale centred near zero."""
+    return float(np.log(np.median(series) + 0.01)) + 2.5

@@ -25,7 +25,7 @@ class PictureTower(nn.Module):
         model = backbones.pretrained(SiglipVisionModel, folder)
         self.side: int = model.config.image_size
         self.compute = compute
-        self.blocks = nn.Sequential(*(_block(layer, compute) for layer in model.encoder.layers))
+        self.blocks = siglip_blocks(model.encoder.layers, compute)
         self.embeddings = compute.convert(model.embeddings)
         self.norm = compute.convert(model.post_layernorm)
         self.head: Any = Compute(compute.device, torch.float32).convert(model.head)
@@ -47,9 +47,12 @@ class PictureTower(nn.Module):
         return x + head.mlp(head.layernorm(x))
 
 
-def _block(layer: Any, compute: Compute) -> Block:
-    feed_forward = FeedForward(compute, layer.layer_norm2, layer.mlp.fc1, layer.mlp.fc2)
-    return Block(compute, layer.layer_norm1, layer.self_attn, feed_forward)
+def siglip_blocks(layers: Sequence[Any], compute: Compute) -> nn.Sequential:
+    blocks = nn.Sequential()
+    for layer in layers:
+        feed_forward = FeedForward(compute, layer.layer_norm2, layer.mlp.fc1, layer.mlp.fc2)
+        blocks.append(Block(compute, layer.layer_norm1, layer.self_attn, feed_forward))
+    return blocks
 
 
 @torch.no_grad()

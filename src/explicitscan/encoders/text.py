@@ -7,11 +7,14 @@ from typing import Any, Literal
 
 import torch
 from torch import Tensor, nn
+from torch.nn.utils.rnn import pad_sequence
 
 from explicitscan.encoders.base import Device, Encoder
 from explicitscan.hub import backbones
 
 _MAX_PIECES = 128
+# The last layer knows what a sentence is about, and the middle ones who does what to whom.
+_DEPTHS = (0.5, 0.75, 1.0)
 
 
 class _TextModel(nn.Module):
@@ -27,7 +30,7 @@ class TextEncoder(Encoder[str]):
         tokens: `sentence` gives one token a sentence. `pieces` gives one for each word piece, as the paper needs.
     """
 
-    default_model = "sentence-transformers/all-MiniLM-L6-v2"
+    default_model = "sentence-transformers/all-mpnet-base-v2"
 
     def __init__(
         self,
@@ -46,7 +49,7 @@ class TextEncoder(Encoder[str]):
     @cached_property
     def dim(self) -> int:
         config = backbones.read_config(self.model)
-        return int(config.get("hidden_size") or config["dim"])
+        return int(config.get("hidden_size") or config["dim"]) * (1 if self.tokens == "pieces" else len(_DEPTHS))
 
     def build(self) -> nn.Module:
         from transformers import AutoModel, AutoTokenizer
@@ -54,18 +57,20 @@ class TextEncoder(Encoder[str]):
         def build(folder: Path) -> nn.Module:
             tokenizer = AutoTokenizer.from_pretrained(folder).backend_tokenizer
             tokenizer.enable_truncation(_MAX_PIECES)
-            tokenizer.enable_padding(pad_id=backbones.read_config(self.model).get("pad_token_id", 0))
+            tokenizer.no_padding()
             return _TextModel(self.compute.convert(backbones.pretrained(AutoModel, folder)), tokenizer)
 
         return backbones.load(self.model, build)
 
-    def prepare(self, item: str) -> str:
-        return item
+    def prepare(self, item: str) -> Tensor:
+        return torch.tensor(self.network.tokenizer.encode(item.encode("utf-8", "replace").decode()).ids)
 
-    def forward(self, prepared: Sequence[str]) -> list[Tensor]:
-        encodings = self.network.tokenizer.encode_batch(list(prepared))
-        ids = torch.tensor([encoding.ids for encoding in encodings], device=self.compute.device)
-        mask = torch.tensor([encoding.attention_mask for encoding in encodings], device=self.compute.device)
-        states = self.network.model(input_ids=ids, attention_mask=mask).last_hidden_state.float()
-        pieces = [state[real.bool()] for state, real in zip(states, mask, strict=True)]
-        return pieces if self.tokens == "pieces" else [piece.mean(0, keepdim=True) for piece in pieces]
+    def forward(self, prepared: Sequence[Tensor]) -> list[Tensor]:
+        model, device = self.network.model, self.compute.device
+        ids = pad_sequence(list(prepared), batch_first=True, padding_value=model.config.pad_token_id or 0).to(device)
+        mask = pad_sequence([torch.ones_like(pieces) for pieces in prepared], batch_first=True).to(device)
+        layers = model(input_ids=ids, attention_mask=mask, output_hidden_states=True).hidden_states
+        if self.tokens == "pieces":
+            return [states[: len(pieces)] for states, pieces in zip(layers[-1], prepared, strict=True)]
+        joined = torch.cat([layers[round(depth * (len(layers) - 1))] for depth in _DEPTHS], -1).float()
+        return [states[: len(pieces)].mean(0, keepdim=True) for states, pieces in zip(joined, prepared, strict=True)]

@@ -1,12 +1,13 @@
 """Joining what several tracks and subtitles say into one transcript."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from explicitscan.report import Utterance
 from explicitscan.times import overlap
 
 _NEARBY = 1.0
+_TWINS = 64
 _LONGEST_PASSAGE = 40
 
 
@@ -14,18 +15,23 @@ def _plain(text: str) -> str:
     return " ".join(re.findall(r"\w+", text.casefold()))
 
 
-def without_repeats(utterances: Iterable[Utterance]) -> list[Utterance]:
-    """Drop each utterance whose every word is already in others at the same time. What was heard is preferred."""
+def without_repeats(utterances: Iterable[Utterance], known: Sequence[Utterance] = ()) -> list[Utterance]:
+    """Drop each utterance whose every word is in another at the same time. What was heard is preferred."""
     kept: list[Utterance] = []
     for utterance in sorted(utterances, key=lambda u: (u.origin != "speech", u.start, -len(u.text))):
-        if not any(_repeats(utterance, other) for other in kept):
+        # Only the latest few can be its twin, and a flood of cues mustn't cost their square.
+        if not any(_repeats(utterance, other) for other in (*known[-_TWINS:], *kept[-_TWINS:])):
             kept.append(utterance)
     return kept
 
 
+def coincide(a: Utterance, b: Utterance) -> bool:
+    """Whether two utterances could be the same moment of speech. Subtitles are often a little early or late."""
+    return overlap((a.start, a.end), (b.start, b.end)) > (-_NEARBY if a.origin != b.origin else 0.0)
+
+
 def _repeats(utterance: Utterance, other: Utterance) -> bool:
-    slack = _NEARBY if utterance.origin != other.origin else 0.0
-    if overlap((utterance.start, utterance.end), (other.start, other.end)) <= -slack:
+    if not coincide(utterance, other) or (utterance.origin, other.origin) == ("speech", "subtitle"):
         return False
     return any(f" {_plain(utterance.text)} " in f" {_plain(text)} " for text in (other.text, other.english))
 

@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Generator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
@@ -97,8 +97,8 @@ class Media(ABC):
         """The first frame in each step of a grid of `rate` steps a second."""
 
     @abstractmethod
-    def frames_at(self, times: Iterable[float]) -> Iterator[Frame | None]:
-        """The frame on screen at each time, or None where there is none. Rising times are fastest."""
+    def frame_at(self, time: float) -> Frame | None:
+        """The frame on screen at a time, or None if there is no picture. Rising times are fastest."""
 
     @abstractmethod
     def sound(self, track: int) -> Generator[Sound, None, None]:

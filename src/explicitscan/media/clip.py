@@ -2,7 +2,7 @@
 
 import hashlib
 import math
-from collections.abc import Generator, Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from typing import Any
 
 import av
@@ -147,10 +147,9 @@ class ClipMedia(Media):
                 yield _ArrayFrame(self._clip.frames[index], time)
         self.reach(self._picture_end)
 
-    def frames_at(self, times: Iterable[float]) -> Iterator[Frame | None]:
-        for time in times:
-            index = max(int(self._times.searchsorted(time + 0.002, "right")) - 1, 0)
-            yield _ArrayFrame(self._clip.frames[index], self._times[index]) if self.has_picture else None
+    def frame_at(self, time: float) -> Frame | None:
+        index = max(int(self._times.searchsorted(time + 0.002, "right")) - 1, 0)
+        return _ArrayFrame(self._clip.frames[index], self._times[index]) if self.has_picture else None
 
     def sound(self, track: int) -> Generator[Sound, None, None]:
         yield from to_mono(self, self._sound_frames(int(self._clip.sample_rate or 0)))

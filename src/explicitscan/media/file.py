@@ -1,7 +1,7 @@
 """Encoded media, read through PyAV."""
 
 import math
-from collections.abc import Collection, Generator, Iterable, Iterator
+from collections.abc import Collection, Generator
 from functools import cached_property
 from pathlib import Path
 from typing import cast
@@ -16,7 +16,7 @@ from explicitscan.media.clock import Clock, declared_duration, restarts_clock
 from explicitscan.media.container import SharedFile, choose_streams, open_container
 from explicitscan.media.integrity import IntegrityCheck
 from explicitscan.media.picture import FrameWrapper
-from explicitscan.media.seeking import frames_at
+from explicitscan.media.seeking import Seeker
 from explicitscan.media.sound import SoundDecoder, to_mono
 from explicitscan.media.sidecars import content_hash, find_sidecars
 from explicitscan.media.subtitles import MAX_SUBTITLE_BYTES, decode_events, load_sidecar, to_cue
@@ -33,6 +33,7 @@ class FileMedia(Media):
         super().__init__(name)
         self.path = path
         self._file = file
+        self._seeker: Seeker | None = None
         self._size: tuple[int, int] | tuple[None, None] = (None, None)
         with self.open() as container:
             self.streams = streams = choose_streams(container, name)
@@ -107,13 +108,19 @@ class FileMedia(Media):
             if passed and decoder.end - passed[1] > 1.5 / rate:
                 yield wrap(*passed)
 
-    def frames_at(self, times: Iterable[float]) -> Iterator[Frame | None]:
+    def frame_at(self, time: float) -> Frame | None:
         if self.streams.picture is None:
-            yield from (None for _ in times)
-            return
-        # A second look must not add to the record of the first.
-        again = FileMedia(self._file, self.name, None)
-        yield from frames_at(again, again.open, self.streams.picture, times)
+            return None
+        if self._seeker is None or time < self._seeker.time:
+            self.close()
+            # A second look must not add to the record of the first.
+            self._seeker = Seeker(FileMedia(self._file, self.name, None), self.open(), self.streams.picture)
+        return self._seeker.advance(time)
+
+    def close(self) -> None:
+        if self._seeker:
+            self._seeker.close()
+            self._seeker = None
 
     def sound(self, track: int) -> Generator[Sound, None, None]:
         with self.open() as container:

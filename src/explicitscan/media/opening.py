@@ -6,7 +6,7 @@ import shutil
 import stat
 import tempfile
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import IO
 
@@ -53,7 +53,7 @@ def open_file(source: MediaSource) -> Iterator[FileMedia]:
                 file, path = spool, None
         except (OSError, ValueError) as error:
             raise MediaError(f"{name}: {getattr(error, 'strerror', None) or error}.") from error
-        yield FileMedia(SharedFile(file), name, path)
+        yield stack.enter_context(closing(FileMedia(SharedFile(file), name, path)))
 
 
 def _open_path(path: Path, name: str) -> IO[bytes]:

@@ -1,7 +1,7 @@
 """Frames at chosen times, for summaries and thumbnails."""
 
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, suppress
+from collections.abc import Iterator
+from contextlib import suppress
 from itertools import chain
 from typing import cast
 
@@ -16,24 +16,13 @@ from explicitscan.media.video_decoding import TimedPacket, VideoDecoder
 Timed = tuple[av.VideoFrame, float]
 
 
-def frames_at(
-    media: Media, reopen: Callable[[], InputContainer], index: int, times: Iterable[float]
-) -> Iterator[Frame | None]:
-    """The frame on screen at each time.
+class Seeker:
+    """Moves forward through a picture stream.
 
     It reads through the packets rather than trusting an index, which many files lack, and decodes only from the key
-    frame before each time. The times therefore agree with the scan's in every container.
+    frame before each time. Its times therefore agree with the scan's in every container.
     """
-    with ExitStack() as stack:
-        reader = None
-        for time in times:
-            if reader is None or time < reader.time:
-                stack.close()
-                reader = _Reader(media, stack.enter_context(reopen()), index)
-            yield reader.advance(time)
 
-
-class _Reader:
     def __init__(self, media: Media, container: InputContainer, index: int) -> None:
         self._container = container
         self._stream = cast(av.VideoStream, container.streams[index])
@@ -54,16 +43,17 @@ class _Reader:
             self._shown = frame
         return self._wrap(*self._shown) if self._shown else None
 
+    def close(self) -> None:
+        self._frames = iter(())
+        self._container.close()
+
     def _needed_packets(self) -> Iterator[TimedPacket]:
         held: list[TimedPacket] = []
         for packet, time in self._packets():
-            if time is None or time > self.time - 0.001:
-                yield from held
-                held = []
-                yield packet, time
-            elif packet.is_keyframe:
+            early = time is not None and time < self.time - 0.001
+            if early and packet.is_keyframe:
                 held = [(packet, time)]
-            elif held and len(held) < 1000:
+            elif early and 0 < len(held) < 1000:
                 held.append((packet, time))
             else:
                 yield from held

@@ -5,6 +5,7 @@ import os
 import re
 from pathlib import Path
 
+from explicitscan.errors import MediaError
 from explicitscan.files import sha256_of
 
 SIDECAR_SUFFIXES = (".srt", ".vtt", ".ass", ".ssa", ".sub", ".smi", ".sami", ".ttml")
@@ -38,6 +39,16 @@ def find_sidecars(path: Path) -> list[Path]:
 def content_hash(sha256: str, sidecars: list[Path]) -> str:
     """One digest for a file and its sidecars. Names play no part."""
     return hashlib.sha256(" ".join([sha256, *sorted(map(_sidecar_hash, sidecars))]).encode()).hexdigest()
+
+
+def file_content_hash(path: Path) -> str:
+    """`content_hash` for a path, without opening it as media."""
+    try:
+        if path.exists() and not path.is_file():
+            raise MediaError(f"{path}: it is not a regular file.")
+        return content_hash(sha256_of(path), find_sidecars(path))
+    except OSError as error:
+        raise MediaError(f"{path}: {error.strerror}.") from error
 
 
 def _sidecar_hash(path: Path) -> str:

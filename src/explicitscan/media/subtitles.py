@@ -4,11 +4,11 @@ from pathlib import Path
 from typing import Any
 
 import av
-import chardet
 import pysubs2
 from av.subtitles.subtitle import AssSubtitle
 
 from explicitscan.errors import MediaError
+from explicitscan.files import decode_text
 from explicitscan.report import Utterance
 
 MAX_SUBTITLE_BYTES = 16 << 20
@@ -26,11 +26,7 @@ def load_sidecar(path: Path, frame_rate: float | None) -> pysubs2.SSAFile:
             raise ValueError("it is not a file")
         if path.stat().st_size > MAX_SUBTITLE_BYTES:
             raise ValueError(f"it is over the limit of {MAX_SUBTITLE_BYTES >> 20} MiB")
-        data = path.read_bytes()
-        encoding = chardet.detect(data, encoding_era=chardet.EncodingEra.MODERN_WEB, prefer_superset=True)["encoding"]
-        if encoding is None:
-            raise ValueError("it is not text")
-        text = "\n".join(data.decode(encoding, "replace").splitlines())
+        text = "\n".join(decode_text(path.read_bytes()).splitlines())
         if not text.strip():
             return pysubs2.SSAFile()
         return pysubs2.SSAFile.from_string(text, fps=frame_rate)

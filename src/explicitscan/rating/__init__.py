@@ -1,6 +1,7 @@
 """Segments get a severity and an age."""
 
+from explicitscan.rating.profanity import Profanity
 from explicitscan.rating.severity import judge_severity
 from explicitscan.rating.systems import SYSTEMS, rate
 
-__all__ = ["SYSTEMS", "judge_severity", "rate"]
+__all__ = ["SYSTEMS", "Profanity", "judge_severity", "rate"]

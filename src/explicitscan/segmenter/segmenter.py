@@ -46,9 +46,12 @@ class Segmenter:
             media = stack.enter_context(open_media(source))
             frames = stack.enter_context(closing(media.frames(self.frame_rate)))
             tracks = [stack.enter_context(closing(media.sound(track))) for track in range(media.sound_tracks)]
+            # Without sound, only the picture can say how long the source is.
+            unseen = media.has_picture and not picture and bool(tracks)
             window = None
-            for window in cut_windows(frames if picture or not tracks else iter(()), tracks, self.window):
+            for window in cut_windows(iter(()) if unseen else frames, tracks, self.window):
                 if window.end == math.inf:
+                    media.reach((media.expected_duration or 0.0) if unseen else 0.0)
                     yield replace(window, end=max(round(media.reached, 3), window.start + 0.001))
                 else:
                     yield window

@@ -1,0 +1,158 @@
+"""A window's picture becomes tokens: SigLIP 2 views of the action and the scene, each with its motion."""
+
+from collections import deque
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import cv2
+import numpy as np
+import torch
+from torch import Tensor
+
+from explicitscan.encoders.base import Device, Encoder
+from explicitscan.encoders.framing import Box, change, find_action, find_content, thumbnails
+from explicitscan.encoders.motion import MOTION_DIM, describe_motion
+from explicitscan.encoders.siglip import PictureTower
+from explicitscan.hub import backbones
+from explicitscan.media import Frame
+from explicitscan.media.base import resize
+from explicitscan.segmenter import Window
+
+#: A token is an embedding, then whether it is a main view, whether anything moves in it, and how.
+EXTRA_DIM = 2 + MOTION_DIM
+_BATCH = 8
+_REMEMBERED = 6
+# The share of a view's pixels that may change before it is encoded again. The scene behind two close-ups may change
+# more, since they cover whatever moves.
+_SAME, _SAME_SCENE = 0.002, 0.1
+_SCENE_SECONDS = 10.0
+# The mean difference in grey levels that marks another shot.
+_OTHER_SHOT = 38
+
+
+@dataclass(eq=False)
+class View:
+    """A part of one frame that SigLIP is to look at."""
+
+    frame: Frame
+    box: Box
+    main: bool = True
+    motion: np.ndarray | None = None
+    tolerance: float = _SAME
+
+    @cached_property
+    def thumb(self) -> np.ndarray:
+        return resize(self.box.cut(self.frame.gray), 96, 96)
+
+    def extras(self) -> Tensor:
+        motion = np.zeros(MOTION_DIM) if self.motion is None else self.motion
+        return torch.tensor([self.main, self.motion is not None, *motion], dtype=torch.float32)
+
+
+@dataclass(eq=False)
+class _Seen:
+    thumb: np.ndarray
+    time: float
+    embedding: Tensor = field(init=False)
+
+    def stands_for(self, view: View) -> bool:
+        recent = abs(view.frame.time - self.time) < _SCENE_SECONDS
+        return change(self.thumb, view.thumb) <= (view.tolerance if recent else _SAME)
+
+
+def choose_views(window: Window) -> list[View]:
+    """One main view from each half of the window, the scene if both are close-ups, and any shot that they miss."""
+    frames = window.frames
+    grays = [frame.gray for frame in frames]
+    content = find_content(grays)
+    thumbs = thumbnails(grays, content)
+    count = len(frames)
+    middle = count // 2
+    picks = (count // 4, 3 * count // 4)
+    halves = (slice(0, middle + 1), slice(middle, count)) if count >= 6 else (slice(0, count),) * 2
+    actions = [find_action(thumbs[half]) for half in halves]
+
+    views = []
+    for order, (pick, half, action) in enumerate(zip(picks, halves, actions, strict=True)):
+        view = View(frames[pick], content)
+        if action:
+            # Where motion fills the frame, the first view takes all of it and the second its busiest square.
+            view.box = action.inside(content) if action.close_up or order else content
+            if len(frames[half]) >= 3:
+                view.motion = describe_motion(grays[half], [f.time for f in frames[half]], action.inside(content))
+        views.append(view)
+    if all(view.box != content for view in views):
+        views.append(View(frames[picks[0]], content, main=False, tolerance=_SAME_SCENE))
+
+    coarse = np.stack([cv2.resize(thumb, (8, 8), interpolation=cv2.INTER_AREA) for thumb in thumbs]).astype(np.int16)
+    novelty = np.min([np.abs(coarse - coarse[pick]).mean((1, 2)) for pick in picks], 0)
+    if novelty.max() > _OTHER_SHOT:
+        views.append(View(frames[int(novelty.argmax())], content, main=False))
+    return views
+
+
+class VideoEncoder(Encoder[Window]):
+    """Encodes a window's frames as two to four tokens.
+
+    Args:
+        reuse: Skip SigLIP for a view that looks the same as one just seen.
+    """
+
+    default_model = "google/siglip2-base-patch16-224"
+
+    def __init__(
+        self, model: str | None = None, *, reuse: bool = True, device: Device = None, precision: str = "auto"
+    ) -> None:
+        super().__init__(model, device=device, precision=precision)
+        self.reuse = reuse
+
+    def config(self) -> dict[str, Any]:
+        return super().config() | {"reuse": self.reuse}
+
+    @cached_property
+    def dim(self) -> int:
+        return backbones.read_config(self.model).get("vision_config", {}).get("hidden_size", 768) + EXTRA_DIM
+
+    def build(self) -> PictureTower:
+        return backbones.load(self.model, lambda folder: PictureTower(folder, self.compute))
+
+    def prepare(self, item: Window) -> list[View]:
+        return choose_views(item)
+
+    def forward(self, prepared: Sequence[list[View]]) -> list[Tensor]:
+        embeddings = self._embed([view for views in prepared for view in views])
+        return list(map(_tokens, prepared, embeddings.split([len(views) for views in prepared])))
+
+    def encode(self, items: Iterable[Window], memory: dict[str, Any] | None = None) -> list[Tensor]:
+        if not self.reuse:
+            return super().encode(items)
+        recent: deque[_Seen] = ({} if memory is None else memory).setdefault("seen", deque(maxlen=_REMEMBERED))
+        prepared = [self.prepare(item) for item in items]
+        matches: dict[View, _Seen] = {}
+        new = []
+        for view in (view for views in prepared for view in views):
+            seen = next((seen for seen in reversed(recent) if seen.stands_for(view)), None)
+            if seen:
+                recent.remove(seen)
+            else:
+                new.append(view)
+            matches[view] = seen or _Seen(view.thumb, view.frame.time)
+            recent.append(matches[view])
+        with torch.no_grad():
+            for view, embedding in zip(new, self._embed(new).cpu() if new else (), strict=True):
+                matches[view].embedding = embedding
+        return [_tokens(views, torch.stack([matches[view].embedding for view in views])) for views in prepared]
+
+    def _embed(self, views: Sequence[View]) -> Tensor:
+        side = self.network.side
+        images = torch.from_numpy(np.stack([resize(view.box.cut(view.frame.rgb()), side, side) for view in views]))
+        size = _BATCH if self.compute.device.type == "cpu" else 8 * _BATCH
+        return torch.cat([self.network(batch) for batch in images.split(size)])
+
+
+def _tokens(views: Sequence[View], embeddings: Tensor) -> Tensor:
+    # Unit variance in each dimension suits a freshly initialised head.
+    extras = torch.stack([view.extras() for view in views]).to(embeddings.device)
+    return torch.cat([embeddings * embeddings.shape[1] ** 0.5, extras], 1)

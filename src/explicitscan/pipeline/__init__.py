@@ -1,0 +1,5 @@
+"""Composes the stages."""
+
+from explicitscan.pipeline.pipeline import Pipeline
+
+__all__ = ["Pipeline"]

@@ -1,0 +1,112 @@
+"""Swearing, found with an editable word list."""
+
+import re
+import tomllib
+import unicodedata
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from importlib.resources import files
+from itertools import accumulate
+from pathlib import Path
+
+from explicitscan.errors import ExplicitScanError, unknown
+from explicitscan.files import StrPath
+from explicitscan.report import SEVERITIES, Severity, Utterance
+
+_LISTS = (*SEVERITIES, "allowed")
+_WORD = re.compile(r"[^\W_](?:[^\W_]|[*#@$]+(?=[^\W_])|\*+)*")
+
+
+@dataclass(frozen=True)
+class Swear:
+    """One swear word, and when it was said. `stem` is the same for its other forms."""
+
+    start: float
+    end: float
+    word: str
+    tier: Severity
+    stem: str
+
+
+class Profanity:
+    """A word list in tiers. Only whole words and phrases match, so nothing is found inside an innocent word.
+
+    Args:
+        words: Lists named `mild`, `moderate` and `strong`, and `allowed` for innocent phrases that hold a listed word.
+            A `*` at either end of a word stands for any letters. By default, the list that ships.
+    """
+
+    def __init__(self, words: Mapping[str, Sequence[str]] | None = None) -> None:
+        if words is None:
+            words = tomllib.loads(files("explicitscan").joinpath("data/profanity.toml").read_text("utf-8"))
+        for name, entries in words.items():
+            if name not in _LISTS:
+                raise unknown("profanity tier", name, _LISTS)
+            if not isinstance(entries, list | tuple) or not all(isinstance(e, str) and _WORD.search(e) for e in entries):
+                raise ExplicitScanError(f"The profanity tier {name!r} must be a list of words.")
+        self.words = {name: list(words.get(name, ())) for name in _LISTS}
+        self._patterns = {name: _compile(entries) for name, entries in self.words.items()}
+
+    @classmethod
+    def load(cls, path: StrPath) -> "Profanity":
+        """Read a TOML file with the same lists."""
+        try:
+            return cls(tomllib.loads(Path(path).read_text("utf-8-sig")))
+        except (OSError, ValueError) as error:
+            raise ExplicitScanError(f"Can't read the word list {path}: {error}") from error
+
+    def find(self, utterance: Utterance) -> list[Swear]:
+        """Each swear word, with its own times if it was heard, or else with the whole utterance's."""
+        whole = [(utterance.start, utterance.end, utterance.english)]
+        timed = [(word.start, word.end, word.text) for word in utterance.words]
+        if not utterance.translation:
+            return self._search(timed or whole)
+        # The original is in another language, where only the strongest English words keep their meaning.
+        return self._search(whole) or [swear for swear in self._search(timed) if swear.tier == "strong"]
+
+    def _search(self, pieces: Sequence[tuple[float, float, str]]) -> list[Swear]:
+        words = [(start, end, word) for start, end, text in pieces for word in _WORD.findall(_fold(text))]
+        text = " ".join(self._unmask(word) for _, _, word in words)
+        offsets = accumulate((len(word) + 1 for word in text.split()), initial=0)
+        index_at = {offset: index for index, offset in enumerate(offsets)}
+        taken: set[int] = set()
+        found = []
+        for name in ("allowed", *SEVERITIES[::-1]):
+            for match in self._patterns[name].finditer(text):
+                span = range(index_at[match.start()], index_at[match.end() + 1])
+                if name in SEVERITIES and taken.isdisjoint(span):
+                    said = " ".join(words[i][2] for i in span)
+                    stem = match[int(match.lastindex or 0)][:4]
+                    found.append(Swear(words[span[0]][0], words[span[-1]][1], said, name, stem))
+                taken.update(span)
+        return sorted(found, key=lambda swear: swear.start)
+
+    def _unmask(self, word: str) -> str:
+        """Subtitles and Whisper write `f***ing`. It stands for the worst listed word that fits."""
+        if word.isalnum():
+            return word
+        # One star at the end closes *emphasis*.
+        if word[:-1].isalnum():
+            return word[:-1]
+        mask = re.sub(r"[*#@$]", ".", word)
+        for tier in SEVERITIES[::-1]:
+            for entry in self.words[tier]:
+                stem = entry.strip("*")
+                for form in (stem, *(stem + ending for ending in ("ing", "in", "ed", "er", "s") if entry.endswith("*"))):
+                    if form.isalnum() and len(word) < 40 and re.fullmatch(mask, form):
+                        return form
+        return word
+
+
+def _fold(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).casefold()
+
+
+def _compile(entries: Iterable[str]) -> re.Pattern[str]:
+    options = [
+        r"\S*?" * entry.startswith("*")
+        + f"({re.escape(' '.join(_WORD.findall(_fold(entry.strip('*')))))})"
+        + r"\S*" * entry.endswith("*")
+        for entry in sorted(entries, key=len, reverse=True)
+    ]
+    return re.compile(rf"(?<!\S)(?:{'|'.join(options) or '(?!)'})(?!\S)")
