@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from explicitscan.fusion import Fusion
     from explicitscan.media import Clip
     from explicitscan.pipeline import Pipeline
-    from explicitscan.policy import Policy
+    from explicitscan.policy import Policy, Rule
     from explicitscan.report import Report, Segment
     from explicitscan.segmenter import Segmenter
     from explicitscan.summarizer import Summarizer
@@ -31,6 +31,7 @@ _HOMES = {
     "Pipeline": "pipeline",
     "Policy": "policy",
     "Report": "report",
+    "Rule": "policy",
     "Segment": "report",
     "Segmenter": "segmenter",
     "Summarizer": "summarizer",
@@ -49,6 +50,7 @@ __all__ = [
     "Pipeline",
     "Policy",
     "Report",
+    "Rule",
     "Segment",
     "Segmenter",
     "Summarizer",

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -32,10 +33,20 @@ def atomic_path(path: StrPath) -> Iterator[Path]:
         raise ExplicitScanError(f"Can't write {target}: {error.strerror or error}.") from error
 
 
+def is_draft(name: str) -> bool:
+    """Whether a file is one that `atomic_path` left behind when its process was killed."""
+    return re.fullmatch(r"\.[0-9a-f]{16}\.part", name) is not None
+
+
 def write_text(path: StrPath, text: str) -> None:
     """Write UTF-8 atomically. Bytes of a file name that aren't UTF-8 become question marks."""
     with atomic_path(path) as draft:
         draft.write_bytes(text.encode("utf-8", "replace"))
+
+
+def same_file(a: StrPath, b: StrPath) -> bool:
+    """Whether two paths lead to one file, through links too."""
+    return os.path.exists(a) and os.path.exists(b) and os.path.samefile(a, b)
 
 
 def sha256_of(path: StrPath) -> str:

@@ -96,11 +96,15 @@ class Evidence:
     weapon: bool = False
     blood: bool = False
 
-    def __str__(self) -> str:
+    @property
+    def shares(self) -> str:
+        """Everything but the quotes, in words."""
         shares = {"picture": self.picture, "sound": self.sound, "speech": self.speech}
-        parts = [f"{name} {share:+.2f}" for name, share in shares.items() if share is not None]
-        parts += ["weapon seen"] * self.weapon + ["blood seen"] * self.blood
-        return ", ".join(parts + [f'"{quote}"' for quote in self.quotes])
+        parts = [f"{name} {round(share, 2) + 0:.2f}" for name, share in shares.items() if share is not None]
+        return ", ".join(parts + ["weapon seen"] * self.weapon + ["blood seen"] * self.blood)
+
+    def __str__(self) -> str:
+        return ", ".join(filter(None, [self.shares, *(f'"{quote}"' for quote in self.quotes)]))
 
 
 @dataclass(frozen=True)
@@ -134,12 +138,13 @@ class Segment:
 
 @dataclass(frozen=True)
 class Gap:
-    """A range that could not be examined, in one modality or in all."""
+    """A range that could not be examined, in one modality or in all. `stream` is set if it is one whole track."""
 
     start: Seconds
     end: Seconds
     cause: str
     modality: Literal["all", "picture", "sound", "subtitles"] = "all"
+    stream: int | None = None
 
 
 @dataclass(frozen=True)
@@ -185,6 +190,7 @@ class Source:
         frame_rate: Frames a second. None without a picture, as are `width` and `height`.
         start_timecode: Such as `01:00:00:00`, if the file has one.
         width: As a player shows it, after rotation and pixel aspect.
+        content_hash: Of the file and its sidecar subtitles together.
     """
 
     path: str | None
@@ -194,6 +200,7 @@ class Source:
     start_timecode: str | None = None
     width: int | None = None
     height: int | None = None
+    content_hash: str | None = None
 
 
 @dataclass(frozen=True, eq=False)

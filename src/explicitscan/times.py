@@ -1,5 +1,6 @@
 """Arithmetic on times and ranges of time, in seconds."""
 
+from collections import deque
 from collections.abc import Iterable
 
 Range = tuple[float, float]
@@ -14,6 +15,22 @@ def merge(ranges: Iterable[Range], within: float = 0.0) -> list[Range]:
         else:
             merged.append((start, end))
     return merged
+
+
+def subtract(ranges: Iterable[Range], holes: Iterable[Range]) -> list[Range]:
+    """What is left of `ranges` outside `holes`, in order."""
+    remaining = deque(merge(holes))
+    left = []
+    for start, end in merge(ranges):
+        while remaining and remaining[0][0] < end:
+            hole_start, hole_end = remaining[0]
+            left.append((start, hole_start))
+            start = max(start, hole_end)
+            if hole_end > end:
+                break
+            remaining.popleft()
+        left.append((start, end))
+    return [(start, end) for start, end in left if end > start]
 
 
 def overlap(a: Range, b: Range) -> float:

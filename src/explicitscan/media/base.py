@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Generator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
+from typing import Any, Literal
 
 import cv2
 import numpy as np
@@ -89,7 +89,7 @@ class Media(ABC):
         self.expected_duration: float | None = None
         self.reached = 0.0
         self.still = False
-        self._lost: dict[tuple[str, Modality], list[tuple[float, float]]] = {}
+        self._lost: dict[tuple[str, Modality, int | None], list[tuple[float, float]]] = {}
         self._notes: dict[str, None] = {}
 
     @abstractmethod
@@ -116,9 +116,9 @@ class Media(ABC):
     def content_hash(self) -> str:
         """A digest of everything that a scan depends on, sidecar subtitles included."""
 
-    def lose(self, start: float, end: float, cause: str, modality: Modality = "all") -> None:
+    def lose(self, start: float, end: float, cause: str, modality: Modality = "all", stream: int | None = None) -> None:
         """Record a range that could not be examined. An infinite end means the end of the source."""
-        self._lost.setdefault((cause, modality), []).append((max(start, 0.0), end))
+        self._lost.setdefault((cause, modality, stream), []).append((max(start, 0.0), end))
 
     def note(self, text: str) -> None:
         """Record a harmless fact."""
@@ -126,6 +126,20 @@ class Media(ABC):
 
     def reach(self, time: float) -> None:
         self.reached = max(self.reached, time)
+
+    def take_findings(self) -> dict[str, Any]:
+        """Hand over what reading has found since the last call, as JSON values, for a `Media` in another process."""
+        lost, self._lost = self._lost, {}
+        facts = {name: getattr(self, name) for name in ("has_picture", "sound_tracks", "expected_duration", "still")}
+        return {"facts": facts, "reached": self.reached, "lost": list(lost.items()), "notes": list(self._notes)}
+
+    def add_findings(self, findings: dict[str, Any]) -> None:
+        vars(self).update(findings["facts"])
+        self.reach(findings["reached"])
+        self._notes.update(dict.fromkeys(findings["notes"]))
+        for what, ranges in findings["lost"]:
+            for start, end in ranges:
+                self.lose(start, end, *what)
 
     @property
     def duration(self) -> float:
@@ -137,8 +151,8 @@ class Media(ABC):
     def gaps(self) -> list[Gap]:
         duration = self.duration
         gaps = [
-            Gap(round(min(start, duration), 3), round(min(max(start, end), duration), 3), cause, modality)
-            for (cause, modality), ranges in self._lost.items()
+            Gap(round(min(start, duration), 3), round(min(max(start, end), duration), 3), *what)
+            for what, ranges in self._lost.items()
             for start, end in merge(ranges, within=0.1)
         ]
         return sorted(gaps, key=lambda gap: (gap.start, gap.modality, gap.cause))

@@ -1,6 +1,7 @@
 """Encoded media, read through PyAV."""
 
 import math
+import os
 from collections.abc import Collection, Generator
 from functools import cached_property
 from pathlib import Path
@@ -47,9 +48,9 @@ class FileMedia(Media):
             if self.has_picture and not self.still:
                 self.frame_rate = float(self.picture_stream(container).guessed_rate or 0) or None
             for stream in streams.undecodable:
-                self.lose(0, math.inf, f"stream {stream.index} has no decoder", _MODALITIES[stream.type])
+                self.lose(0, math.inf, f"stream {stream.index} has no decoder", _MODALITIES[stream.type], stream.index)
             for index in streams.extra_pictures:
-                self.lose(0, math.inf, f"stream {index} is a further picture track, which is not examined", "picture")
+                self.lose(0, math.inf, f"stream {index} is a further picture track, which is not examined", "picture", index)
         if streams.cover_art:
             self.note("Cover art was not examined.")
 
@@ -159,9 +160,13 @@ class FileMedia(Media):
     def sha256(self) -> str:
         return self._file.sha256()
 
-    def content_hash(self) -> str:
+    @cached_property
+    def _content_hash(self) -> str:
         return content_hash(self.sha256, self.sidecars)
 
+    def content_hash(self) -> str:
+        return self._content_hash
+
     def describe(self) -> Source:
-        path = str(self.path.absolute()) if self.path else None
-        return Source(path, self.sha256, self.duration, self.frame_rate, self._timecode, *self._size)
+        path = os.path.abspath(self.path) if self.path else None
+        return Source(path, self.sha256, self.duration, self.frame_rate, self._timecode, *self._size, self.content_hash())

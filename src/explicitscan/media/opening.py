@@ -37,13 +37,13 @@ def open_media(source: MediaSource | Media) -> Iterator[Media]:
 
 
 @contextmanager
-def open_file(source: MediaSource) -> Iterator[FileMedia]:
+def open_file(source: MediaSource, name: str | None = None) -> Iterator[FileMedia]:
     """Open encoded media. A caller's binary file is read from its start, and left as it was found."""
     path = Path(source) if isinstance(source, str | os.PathLike) else None
-    name = str(source) if path else f"<{type(source).__name__}>"
+    name = name or name_of(source)
     with ExitStack() as stack:
         try:
-            file = stack.enter_context(_open_path(path, name)) if path else _as_file(source)
+            file = stack.enter_context(_open_path(path, name)) if path else as_binary_file(source)
             if getattr(file, "seekable", lambda: False)():
                 stack.callback(file.seek, file.tell())
             else:
@@ -56,6 +56,11 @@ def open_file(source: MediaSource) -> Iterator[FileMedia]:
         yield stack.enter_context(closing(FileMedia(SharedFile(file), name, path)))
 
 
+def name_of(source: object) -> str:
+    """What errors call a source."""
+    return str(source) if isinstance(source, str | os.PathLike) else f"<{type(source).__name__}>"
+
+
 def _open_path(path: Path, name: str) -> IO[bytes]:
     if name.startswith(("http://", "https://", "rtsp://", "rtmp://")):
         raise MediaError(f"{name}: URLs are never opened. Download the file, and pass its path or bytes.")
@@ -64,7 +69,7 @@ def _open_path(path: Path, name: str) -> IO[bytes]:
     return path.open("rb")
 
 
-def _as_file(source: object) -> IO[bytes]:
+def as_binary_file(source: object) -> IO[bytes]:
     if isinstance(source, bytes | bytearray | memoryview):
         return io.BytesIO(source)
     if isinstance(source, io.TextIOBase):

@@ -3,12 +3,16 @@
 import hashlib
 import os
 import re
+from contextlib import suppress
 from pathlib import Path
 
 from explicitscan.errors import MediaError
 from explicitscan.files import sha256_of
 
 SIDECAR_SUFFIXES = (".srt", ".vtt", ".ass", ".ssa", ".sub", ".smi", ".sami", ".ttml")
+VIDEO_SUFFIXES = (".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".ts")
+#: The first line of our own WebVTT export, which must not be read back as the film's dialogue.
+EXPORT_HEADER = "WEBVTT - explicitscan report"
 # What may follow the video's stem: its extension, a language, or a flag such as `forced`.
 _QUALIFIERS = re.compile(r"(\.[^\W\d][\w -]*|\.3gp){0,4}")
 
@@ -24,7 +28,7 @@ def find_sidecars(path: Path) -> list[Path]:
     owners = {
         Path(name).stem.lower() + "."
         for name in siblings
-        if Path(name).suffix.lower() == path.suffix.lower() and len(Path(name).stem) > len(stem)
+        if Path(name).suffix.lower() in (path.suffix.lower(), *VIDEO_SUFFIXES) and len(Path(name).stem) > len(stem)
     }
     return sorted(
         path.parent / name
@@ -33,7 +37,17 @@ def find_sidecars(path: Path) -> list[Path]:
         and _QUALIFIERS.fullmatch(Path(name).stem[len(stem) :])
         and not name.lower().startswith(tuple(owners))
         and name != path.name
+        and not is_own_export(path.parent / name)
     )
+
+
+def is_own_export(path: Path) -> bool:
+    """Whether a file is one of our WebVTT exports."""
+    with suppress(OSError):
+        if path.is_file():
+            with path.open("rb") as file:
+                return file.read(len(EXPORT_HEADER)) == EXPORT_HEADER.encode()
+    return False
 
 
 def content_hash(sha256: str, sidecars: list[Path]) -> str:

@@ -5,13 +5,14 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from explicitscan.errors import MediaError
+from explicitscan.files import is_draft
 from explicitscan.media.sidecars import SIDECAR_SUFFIXES
 
 # Listing what is left out, rather than what is let in, means that an unusual video is tried and never passed over.
 _NOT_MEDIA = frozenset(SIDECAR_SUFFIXES) | {
     *(".txt", ".md", ".nfo", ".log", ".json", ".csv", ".tsv", ".xml", ".xmp", ".html", ".toml", ".yaml", ".yml"),
     *(".ini", ".db", ".pdf", ".doc", ".docx", ".xlsx", ".py", ".edl", ".mcf", ".otio", ".idx", ".cue", ".lrc"),
-    *(".sfv", ".md5", ".url", ".torrent", ".safetensors", ".ds_store"),
+    *(".sfv", ".md5", ".url", ".torrent", ".safetensors", ".stale", ".ds_store"),
 }
 
 
@@ -29,6 +30,6 @@ def walk_media(root: Path, on_error: Callable[[OSError], object] = _fail) -> Ite
         for name in sorted(names):
             path = Path(folder, name)
             # `._film.mp4` is macOS's metadata for `film.mp4`. Opening a pipe would wait for ever.
-            special = name.startswith("._") or (path.exists() and not path.is_file())
+            special = name.startswith("._") or is_draft(name) or (path.exists() and not path.is_file())
             if not special and (path.suffix or name).lower() not in _NOT_MEDIA:
                 yield path

@@ -32,6 +32,7 @@ from explicitscan.summarizer import Summarizer, describe
 if TYPE_CHECKING:
     from explicitscan.batch import Result
 
+STOPPED_EARLY = "the scan stopped at the first violent segment"
 # How many seconds of the source speech may wait to be batched.
 _EARLY_ANSWERS, _THROUGHPUT = 30.0, 120.0
 
@@ -104,7 +105,7 @@ class Pipeline:
         return type(self)(**{name: getattr(self, name) for name in names} | options)
 
     def scan(
-        self, source: MediaSource, *, summarize: bool = True, stop_at_first: bool = False, progress: Progress = False
+        self, source: MediaSource | Media, *, summarize: bool = True, stop_at_first: bool = False, progress: Progress = False
     ) -> Report:
         """Scan a path, bytes, a binary file or a `Clip`.
 
@@ -131,7 +132,8 @@ class Pipeline:
                 checked=list(self.categories),
                 gaps=gaps,
                 notes=media.notes,
-                models=storage.model_names(self, detector.heads, detector.modalities, summarize),
+                models=storage.model_names(self, detector.heads, detector.modalities, summarize)
+                | {"settings": self.fingerprint(summarize=summarize, stop_at_first=stop_at_first)},
                 thresholds=detector.thresholds,
                 uncalibrated=assembly.uncalibrated(self.heads, self.categories),
             )
@@ -148,7 +150,7 @@ class Pipeline:
             if media.gaps:
                 raise IncompleteScanError(media.name, media.gaps)
 
-    def scan_many(self, sources: Iterable[MediaSource], **options: Any) -> Iterator["Result"]:
+    def scan_many(self, sources: Iterable[MediaSource], **options: Any) -> Generator["Result", None, None]:
         """Yield each source's report or error as it finishes. See `explicitscan.batch.scan_many` for the options."""
         from explicitscan.batch import scan_many
 
@@ -161,6 +163,10 @@ class Pipeline:
     def push_to_hub(self, repo_id: str, *, private: bool = True, token: str | None = None) -> str:
         """Publish what `save_pretrained` writes on the Hugging Face Hub, and return its address."""
         return publishing.publish(self.save_pretrained, repo_id, private=private, token=token)
+
+    def fingerprint(self, *, summarize: bool = True, stop_at_first: bool = False) -> str:
+        """A digest of the models, weights and options that decide what `scan` reports."""
+        return storage.fingerprint(self, summarize, stop_at_first)
 
     def detector(self) -> Detector:
         """A fresh scan's state, which turns encoded windows into segments."""
@@ -187,7 +193,7 @@ class Pipeline:
                     if advance:
                         advance(windows[-1].end, media.expected_duration)
                     if stop_at_first and detector.found_violence and media.reached > windows[-1].end + 0.01:
-                        media.lose(windows[-1].end, math.inf, "the scan stopped at the first violent segment")
+                        media.lose(windows[-1].end, math.inf, STOPPED_EARLY)
                         break
             yield from detector.finish()
 

@@ -1,6 +1,8 @@
 """A pipeline to a folder and back."""
 
-from collections.abc import Collection, Sequence
+import hashlib
+import json
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import fields
 from functools import cache
 from pathlib import Path
@@ -10,7 +12,6 @@ import torch
 
 from explicitscan.categories import extend
 from explicitscan.encoders.audio import AudioEncoder
-from explicitscan.encoders.base import hash_weights
 from explicitscan.encoders.slowfast import SlowFastEncoder
 from explicitscan.encoders.text import TextEncoder
 from explicitscan.encoders.transcriber import Transcriber
@@ -48,14 +49,14 @@ def _is_custom(thing: object) -> bool:
     return _BUILT_IN.get(type(thing).__name__) is not type(thing)
 
 
-def describe(pipe: "Pipeline", store: Any = hash_weights) -> dict[str, Any]:
-    """Everything that decides a pipeline's answers, as JSON values. `store` turns tensors into a name."""
+def describe(pipe: "Pipeline", store: Callable[[dict[str, torch.Tensor]], str] | None = None) -> dict[str, Any]:
+    """Everything that decides a pipeline's answers, as JSON values. `store` turns tensors into a file's name."""
     stages = {}
     for role in STAGES:
         stage = getattr(pipe, role)
-        stages[role] = {"class": type(stage).__name__, "custom": _is_custom(stage), "config": stage.config()}
+        stages[role] = {"class": type(stage).__name__, "custom": _is_custom(stage), "config": stage.config(), "version": stage.version}
         if weights := getattr(stage, "weights", None):
-            stages[role]["weights"] = store(weights)
+            stages[role]["weights"] = store(weights) if store else stage.signature()
     heads = [
         {field.name: getattr(head, field.name) for field in fields(head)}
         | {
@@ -63,7 +64,7 @@ def describe(pipe: "Pipeline", store: Any = hash_weights) -> dict[str, Any]:
             "custom": _is_custom(head.fusion),
             "dims": head.fusion.dims,
             "options": head.fusion.options(),
-            "weights": store(head.fusion.state_dict()),
+            "weights": store(head.fusion.state_dict()) if store else head.digest,
         }
         for head in pipe.heads
     ]
@@ -75,8 +76,18 @@ def describe(pipe: "Pipeline", store: Any = hash_weights) -> dict[str, Any]:
         "stages": stages,
         "heads": heads,
         # The shipped list isn't frozen into the folder.
-        "profanity": None if pipe.profanity.words == Profanity().words else pipe.profanity.words,
+        "profanity": None if store and pipe.profanity.words == Profanity().words else pipe.profanity.words,
     }
+
+
+def custom_parts(pipe: "Pipeline") -> dict[str, Any]:
+    """The options that `from_pretrained` needs to reload a pipeline, since a saved one holds no code."""
+    stages = {role: getattr(pipe, role) for role in STAGES if _is_custom(getattr(pipe, role))}
+    return stages | {"fusion": [type(head.fusion) for head in pipe.heads if _is_custom(head.fusion)] or None}
+
+
+def fingerprint(pipe: "Pipeline", *options: object) -> str:
+    return hashlib.sha256(json.dumps([describe(pipe), options], sort_keys=True, default=repr).encode()).hexdigest()[:16]
 
 
 def save(pipe: "Pipeline", folder: StrPath) -> None:

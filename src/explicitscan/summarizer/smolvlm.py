@@ -59,12 +59,12 @@ class _Captioner(nn.Module):
         stop, cache = self.tokenizer.token_to_id("<end_of_utterance>"), None
         tokens: list[int] = []
         while len(tokens) < _MAX_TOKENS:
-            output = self.text(inputs_embeds=inputs[None], past_key_values=cache, use_cache=True)
+            output = self.text(inputs_embeds=inputs[None], cache=cache, use_cache=True)
             token = self.logits(output.last_hidden_state[:, -1]).argmax(-1)
             tokens.append(int(token))
             if tokens[-1] == stop or self.tokenizer.decode(tokens[-1:]).rstrip().endswith((".", "!")):
                 return self.tokenizer.decode(tokens)
-            inputs, cache = self.text.embed_tokens(token), output.past_key_values
+            inputs, cache = self.text.embed_tokens(token), output.cache
         # It ran out of room, so end at the last whole clause.
         return re.sub(r"^(.{20,})(,| and| with| while) .*", r"\1", self.tokenizer.decode(tokens))
 

@@ -1,0 +1,5 @@
+import sys
+
+from explicitscan.cli import main
+
+sys.exit(main())

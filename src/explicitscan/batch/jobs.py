@@ -1,0 +1,143 @@
+"""One file of a batch: where its report goes, whether it is already done, and scanning it."""
+
+import hashlib
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from explicitscan.batch.isolation import DecoderProcess
+from explicitscan.errors import ExplicitScanError, MediaError, ModelError
+from explicitscan.export import FORMATS
+from explicitscan.files import StrPath
+from explicitscan.media import MediaSource
+from explicitscan.media.opening import name_of
+from explicitscan.media.sidecars import file_content_hash
+from explicitscan.media.walking import walk_media
+from explicitscan.pipeline import Pipeline
+from explicitscan.pipeline.pipeline import STOPPED_EARLY
+from explicitscan.report import Report
+
+# Leaves room for an extension within the usual 255 bytes.
+_LONGEST_NAME = 220
+
+
+@dataclass(frozen=True)
+class Result:
+    """What became of one source. Exactly one of `report` and `error` is set.
+
+    Attributes:
+        output: Where its JSON report is, if the batch has an output folder.
+        skipped: Whether the report is from an earlier run.
+    """
+
+    source: MediaSource
+    report: Report | None = None
+    error: ExplicitScanError | None = None
+    output: Path | None = None
+    skipped: bool = False
+
+
+@dataclass(frozen=True)
+class Options:
+    """What applies to every file of a batch."""
+
+    summarize: bool
+    stop_at_first: bool
+    format: str
+    timeout: float
+
+
+Job = tuple[MediaSource, Path | None]
+
+
+def plan(sources: Iterable[MediaSource], output: StrPath | None) -> Iterator[Job | Result]:
+    """Each file with the path for its report. Folders are walked, and one that can't be gives an error."""
+    claimed: dict[str, str] = {}
+    for source in sources:
+        if not isinstance(source, str | os.PathLike):
+            refusal = MediaError(f"{name_of(source)} has no name to save its report under. Pass a path, or no output.")
+            yield Result(source, error=refusal) if output else (source, None)
+        elif not os.path.isdir(source):
+            yield source, _report_path(Path(source), Path(Path(source).name), output, claimed)
+        else:
+            failures: list[OSError] = []
+            found = 0
+            for found, path in enumerate(walk_media(Path(source), failures.append), 1):  # noqa: B007
+                yield path, _report_path(path, path.relative_to(source), output, claimed)
+            yield from (Result(e.filename, error=MediaError(f"{e.filename}: {e.strerror}.")) for e in failures)
+            if not found and not failures:
+                yield Result(source, error=MediaError(f"{source}: the folder holds no media."))
+
+
+def _report_path(path: Path, relative: Path, output: StrPath | None, claimed: dict[str, str]) -> Path | None:
+    """The output folder mirrors the input's. A name that belongs to another file gets a digest of the path added."""
+    if output is None:
+        return None
+    source = os.path.abspath(path)
+    name = os.fsencode(relative.name)[:_LONGEST_NAME].decode("utf-8", "ignore")
+    plain = Path(output, relative.parent, f"{name}.json")
+    distinct = plain.with_name(f"{name}.{hashlib.sha256(os.fsencode(source)).hexdigest()[:8]}.json")
+    if os.path.exists(distinct):
+        return distinct
+    # Some file systems ignore case.
+    key = str(plain).casefold()
+    if key not in claimed:
+        earlier = _load(plain)
+        owner = earlier.source.path if earlier else None
+        claimed[key] = os.path.abspath(owner) if owner and os.path.exists(owner) else source
+    return plain if claimed[key] == source else distinct
+
+
+def _load(path: Path) -> Report | None:
+    with suppress(ExplicitScanError):
+        return Report.load(path)
+    return None
+
+
+def run(pipe: Pipeline, decoder: DecoderProcess, job: Job, options: Options) -> Result:
+    """Scan one source, unless its report is up to date. Only a model's failure, which would hit every file, raises."""
+    source, output = job
+    try:
+        report = _up_to_date(pipe, Path(source), output, options) if output else None  # type: ignore[arg-type]
+        skipped = report is not None
+        if report is None:
+            with decoder.open(source) as media:
+                report = pipe.scan(media, summarize=options.summarize, stop_at_first=options.stop_at_first)
+        if output:
+            # The JSON comes last, since it is what marks the file as done.
+            if options.format != "json" and not (skipped and _beside(output, options.format).exists()):
+                report.export(options.format, _beside(output, options.format))
+            if not skipped:
+                report.save(output)
+        return Result(source, report, output=output, skipped=skipped)
+    except ModelError:
+        raise
+    except ExplicitScanError as error:
+        return Result(source, error=error.with_traceback(None))
+    except Exception as error:  # One file must never end the batch.
+        return Result(source, error=MediaError(f"{name_of(source)}: {type(error).__name__}: {error}"))
+
+
+def _beside(output: Path, format: str) -> Path:
+    return output.with_name(output.stem + FORMATS[format])
+
+
+def _up_to_date(pipe: Pipeline, path: Path, output: Path, options: Options) -> Report | None:
+    """The earlier report, if nothing has changed. Otherwise it is set aside, so that it can't vouch for new content."""
+    report = _load(output)
+    if report is None:
+        return None
+    with suppress(MediaError):
+        if (
+            report.models.get("settings") == pipe.fingerprint(summarize=options.summarize, stop_at_first=options.stop_at_first)
+            and report.source.path == os.path.abspath(path)
+            and report.source.content_hash == file_content_hash(path)
+        ):
+            # Damage may have been a passing fault of the disk or network, so such a file is tried again.
+            return report if all(gap.cause == STOPPED_EARLY for gap in report.gaps) else None
+    for stale in (_beside(output, format) for format in reversed(FORMATS)):
+        if stale.is_file():
+            stale.replace(stale.with_name(stale.name + ".stale"))
+    return None

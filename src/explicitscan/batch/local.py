@@ -1,0 +1,96 @@
+"""A batch on one machine."""
+
+import os
+from collections.abc import Generator, Iterable, Iterator
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from queue import SimpleQueue
+
+import torch
+from threadpoolctl import threadpool_limits
+
+from explicitscan.batch.isolation import DecoderProcess
+from explicitscan.batch.jobs import Job, Options, Result, plan, run
+from explicitscan.errors import ExplicitScanError, unknown
+from explicitscan.export import FORMATS
+from explicitscan.files import StrPath
+from explicitscan.media import MediaSource
+from explicitscan.pipeline import Pipeline
+
+
+def scan_many(
+    pipe: Pipeline,
+    sources: Iterable[MediaSource],
+    *,
+    output: StrPath | None = None,
+    format: str = "json",
+    summarize: bool = True,
+    stop_at_first: bool = False,
+    workers: int | None = None,
+    timeout: float = 120.0,
+    ray: str | None = None,
+) -> Generator[Result, None, None]:
+    """Yield a result for each source as it finishes. One bad file never ends the batch.
+
+    Args:
+        sources: Whatever `scan` takes, and folders to walk.
+        output: A folder for the reports. With it, a rerun skips files that are unchanged.
+        format: A further format to write beside each JSON report.
+        workers: How many files to scan at once. By default one for each core, up to 8; with Ray, one for every two.
+        timeout: Seconds without an answer after which a file's decoder counts as hung.
+        ray: A Ray cluster's address, `auto` to find one, or `local` to start one. It needs `output` on shared storage.
+    """
+    if format not in FORMATS:
+        raise unknown("format", format, FORMATS)
+    if (workers is not None and workers < 1) or timeout <= 0:
+        raise ExplicitScanError("workers and timeout must be positive.")
+    pipe.detector()  # An untrained pipeline is refused once, not for each file.
+    options = Options(summarize, stop_at_first, format, timeout)
+    jobs = plan([sources] if isinstance(sources, str | bytes | os.PathLike) else sources, output)
+    if ray is None:
+        return _scan_here(pipe, jobs, options, workers or min(torch.get_num_threads(), 8))
+    if output is None:
+        raise ExplicitScanError("A scan with Ray needs an output folder that every machine can write to.")
+    from explicitscan.batch.cluster import scan_on_cluster
+
+    return scan_on_cluster(pipe, jobs, options, ray, workers)
+
+
+def _scan_here(
+    pipe: Pipeline, jobs: Iterator[Job | Result], options: Options, workers: int
+) -> Generator[Result, None, None]:
+    decoders = [DecoderProcess(options.timeout) for _ in range(workers)]
+    idle: SimpleQueue[DecoderProcess] = SimpleQueue()
+    for decoder in decoders:
+        idle.put(decoder)
+
+    def work(job: Job) -> Result:
+        decoder = idle.get()
+        try:
+            return run(pipe, decoder, job, options)
+        finally:
+            idle.put(decoder)
+
+    pool = ThreadPoolExecutor(workers, "explicitscan", _share_cores, (workers,))
+    running: set[Future[Result]] = set()
+    try:
+        while True:
+            while len(running) < workers and (job := next(jobs, None)) is not None:
+                if isinstance(job, Result):
+                    yield job
+                else:
+                    running.add(pool.submit(work, job))
+            if not running:
+                return
+            done, running = wait(running, return_when=FIRST_COMPLETED)
+            yield from (future.result() for future in done)
+    finally:
+        for decoder in decoders:
+            decoder.interrupt()
+        pool.shutdown(cancel_futures=True)
+        for decoder in decoders:
+            decoder.close()
+
+
+def _share_cores(workers: int) -> None:
+    """Give this thread its share of the cores. Unlike torch's own switch, OpenMP's affects no other thread."""
+    threadpool_limits(max(1, torch.get_num_threads() // workers), "openmp")

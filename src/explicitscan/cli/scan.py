@@ -1,0 +1,125 @@
+"""`explicitscan scan` and `explicitscan download`."""
+
+import argparse
+import os
+from collections import Counter
+from contextlib import closing
+from typing import TYPE_CHECKING, Any
+
+from explicitscan.cli import options as shared
+from explicitscan.cli.printing import ERROR, OK, complain, print_report, say, status_of, worst, write_document
+from explicitscan.errors import ExplicitScanError
+from explicitscan.progress import reporting
+
+if TYPE_CHECKING:
+    from explicitscan.pipeline import Pipeline
+    from explicitscan.policy import Policy
+
+
+def add_commands(commands: Any) -> None:
+    parser = commands.add_parser("scan", help="scan files or folders")
+    parser.add_argument("sources", nargs="+", metavar="FILE", help="media files, or folders to walk")
+    parser.add_argument("-o", "--output", metavar="PATH", help="a file for one source, or a folder for several")
+    parser.add_argument("-f", "--format", type=shared.format_name, metavar="NAME", help=shared.FORMAT_NAMES)
+    shared.add_policy_option(parser)
+    parser.add_argument("--rating", choices=["mpa", "tv", "bbfc"], help="the rating system (default: mpa)")
+    parser.add_argument("--categories", type=shared.names, metavar="A,B", help="check only these")
+    parser.add_argument("--words", metavar="TOML", help="your own profanity list")
+    parser.add_argument("--no-summary", "--no-summarize", dest="summarize", action="store_false", help="much faster")
+    parser.add_argument("--stop-at-first", action="store_true", help="stop at the first violent segment")
+    parser.add_argument("--workers", type=int, metavar="N", help="how many files to scan at once")
+    parser.add_argument("--timeout", type=float, default=120, metavar="S", help="when a batch's decoder counts as hung")
+    parser.add_argument("--ray", metavar="ADDRESS", help="scan on a Ray cluster: its address, auto or local")
+    shared.add_model_options(parser)
+    parser.set_defaults(run=scan, usage_error=parser.error)
+
+    parser = commands.add_parser("download", help="fetch every model now, to work offline later")
+    shared.add_model_options(parser)
+    parser.set_defaults(run=download)
+
+
+def scan(options: argparse.Namespace) -> int:
+    output = options.output
+    into_folder = output and (os.path.isdir(output) or output.endswith(("/", os.sep)))
+    batch = len(options.sources) > 1 or os.path.isdir(options.sources[0]) or into_folder or options.ray
+    if batch and not output and options.format not in (None, "json"):
+        options.usage_error(f"several files in the format {options.format} need --output FOLDER")
+    if batch and output and os.path.isfile(output):
+        options.usage_error(f"several files need a folder for --output, and {output} is a file")
+    policy = shared.load_policy(options)
+    return _scan_batch(options, policy) if batch else _scan_one(options, policy)
+
+
+def _pipeline(options: argparse.Namespace) -> "Pipeline":
+    from explicitscan.rating import Profanity
+
+    words = Profanity.load(options.words) if options.words else None
+    return shared.load_pipeline(options, rating=options.rating, categories=options.categories, profanity=words)
+
+
+def _scan_one(options: argparse.Namespace, policy: "Policy | None") -> int:
+    from explicitscan.export import format_for, render
+    from explicitscan.export.formats import check_destination
+    from explicitscan.media import open_media
+
+    source, format = options.sources[0], options.format or format_for(options.output)
+    # A bad source or destination is reported before any model loads.
+    with open_media(source) as media:
+        if options.output:
+            check_destination(options.output, source)
+        report = _pipeline(options).scan(media, summarize=options.summarize, stop_at_first=options.stop_at_first, progress=None)
+    decision = policy.decide(report) if policy else None
+    if options.output:
+        report.export(format, options.output)
+    if options.format and not options.output:
+        write_document(render(report, format))
+    else:
+        print_report(source, report, decision)
+    return status_of(report, decision)
+
+
+def _scan_batch(options: argparse.Namespace, policy: "Policy | None") -> int:
+    from explicitscan.batch.jobs import plan
+
+    total = sum(1 for _ in plan(options.sources, None))
+    passed = {name: getattr(options, name) for name in ("output", "summarize", "stop_at_first", "workers", "timeout", "ray")}
+    results = _pipeline(options).scan_many(options.sources, format=options.format or "json", **passed)
+    counts: Counter[str] = Counter()
+    statuses = set()
+    with closing(results), reporting(None, "Scanning") as advance:
+        advance(0, total)
+        for done, result in enumerate(results, 1):
+            report = result.report
+            if report is None:
+                complain(f"error: {result.error}")
+                counts["failed"] += 1
+                statuses.add(ERROR)
+            else:
+                decision = policy.decide(report) if policy else None
+                statuses.add(status_of(report, decision))
+                counts.update({"unchanged" if result.skipped else "scanned": 1, "flagged": bool(report.segments)})
+                counts.update({"incomplete": not report.complete} | ({decision.action: 1} if decision else {}))
+                if options.output:
+                    found = ", ".join(dict.fromkeys(name for s in report.segments for name in s.categories))
+                    say("  ".join(filter(None, [f"{result.source}:", str(report.rating), found, decision and decision.action])))
+                elif options.format:
+                    write_document(report.to_json())
+                else:
+                    print_report(str(result.source), report, decision)
+                    say()
+            advance(done, total)
+    kinds = ("scanned", "unchanged", "failed", "flagged", "incomplete", *(("allow", "review", "block") if policy else ()))
+    summary = f"{total} files: {', '.join(f'{counts[kind]} {kind}' for kind in kinds)}"
+    (complain if options.format and not options.output else say)(summary)
+    return worst(statuses)
+
+
+def download(options: argparse.Namespace) -> int:
+    from explicitscan.pipeline.storage import STAGES
+
+    pipe = shared.load_pipeline(options)
+    for role in STAGES:
+        stage = getattr(pipe, role)
+        say(f"{role.replace('_', ' ')}: {stage.model}")
+        stage.build()
+    return OK
