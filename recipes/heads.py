@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 import torch
+import torch.nn.functional as F
 from torch import Tensor
 
 from explicitscan import Pipeline
@@ -34,13 +35,14 @@ _SOURCE_WEIGHTS = {
     "everyday": (1.5, 1.5),
     "fire": (0.2, 0.2),
     "guns": (0.0, 0.1),
-    "roads": (0.1, 0.25),
+    "roads": (0.1, 0.15),
 }
 # The share of normal clips that a category without labelled video may flag.
 _FALSE_ALARMS = 0.004
 _THREAT_FALSE_ALARMS = 0.015
 _FOLDS = 3
-STIFFNESS = (8e-4, 2e-2)
+STIFFNESS = (5e-4, 1e-1)
+_Bank = tuple[Tensor, list[list[int]], list[list[int]]]
 
 
 def _dims(pipe: Pipeline) -> dict[str, int]:
@@ -56,17 +58,29 @@ def _bag(sample: Sample, target: Sequence[float], weight: Sequence[float]) -> Ba
     return Bag(sample.instances, torch.tensor(target, dtype=torch.float32), torch.tensor(weight, dtype=torch.float32))
 
 
-def _with_captions(
-    kind: type[PromptFusion], pipe: Pipeline, captions: Mapping[str, Tensor], groups: Sequence[tuple[Sequence[str], ...]]
-) -> PromptFusion:
-    """A fusion that holds each category's captions, against its look-alikes and everyday life."""
-    texts = sorted({text for pair in groups for group in pair for text in group} | set(prompts.EVERYDAY))
-    fusion = kind(_dims(pipe), len(groups), len(texts))
-    fusion.set_captions(
-        torch.stack([captions[text] for text in texts]),
-        [[texts.index(text) for text in shows] for shows, _ in groups],
-        [[texts.index(text) for text in (*against, *prompts.EVERYDAY)] for _, against in groups],
-    )
+def _bank(embeddings: Mapping[str, Tensor], groups: Sequence[tuple[Sequence[str], ...]]) -> _Bank:
+    """The arguments of `Captions.fill`, from each category's captions for it and against it."""
+    texts = sorted({text for pair in groups for group in pair for text in group})
+    shows, against = ([[texts.index(text) for text in pair[side]] for pair in groups] for side in (0, 1))
+    return torch.stack([embeddings[text] for text in texts]), shows, against
+
+
+def _in_settings(acts: Sequence[str]) -> list[str]:
+    return [setting.format(act) for act in acts for setting in prompts.SETTINGS]
+
+
+def _from_captions(pipe: Pipeline, captions: Mapping[str, Tensor]) -> PictureFusion:
+    pairs = [(prompts.ACTS[name], prompts.TWINS[name]) for name in PHYSICAL]
+    acts = {act for pair in pairs for group in pair for act in group}
+    means = {act: F.normalize(torch.stack([captions[t] for t in _in_settings([act])]).mean(0), dim=0) for act in acts}
+    banks = [
+        _bank(means, pairs),
+        _bank(captions, [(_in_settings(own), [*_in_settings(twins), *prompts.EVERYDAY]) for own, twins in pairs]),
+        _bank(captions, [(own, [*twins, *prompts.EVERYDAY]) for own, twins in pairs]),
+    ]
+    fusion = PictureFusion(_dims(pipe), len(PHYSICAL), [len(bank[0]) for bank in banks])
+    for part, bank in zip((fusion.acts, fusion.scenes, fusion.everyday), banks, strict=True):
+        part.fill(*bank)
     return fusion
 
 
@@ -84,22 +98,17 @@ def _frozen(sample: Sample) -> Sample:
 
 
 def train_picture(pipe: Pipeline, samples: Sequence[Sample], captions: Mapping[str, Tensor]) -> PictureFusion:
-    fusion = _with_captions(PictureFusion, pipe, captions, [(prompts.ACTS[c], prompts.TWINS[c]) for c in PHYSICAL])
-    assert isinstance(fusion, PictureFusion)
-
-    def centre(acts: Sequence[str]) -> Tensor:
-        return torch.stack([captions[setting.format(act)] for act in acts for setting in prompts.SETTINGS]).mean(0)
-
-    fusion.direction = torch.stack([100 * (centre(prompts.ACTS[c]) - centre(prompts.TWINS[c])) for c in PHYSICAL])
+    fusion = _from_captions(pipe, captions)
     tokens = stacked(samples, "video")
     motion = tokens[tokens[:, 1 - EXTRA_DIM] > 0, -MOTION_DIM:]
     fusion.motion_mean, fusion.motion_scale = motion.mean(0), motion.std(0)
     fusion.consensus[[FIGHT, CRASH]] = 0.8
-    fusion.gain.data[:], fusion.direction_gain.data[:] = 0.6, 0.4
     fusion.stiffness = STIFFNESS
 
     moving = [s for s in samples if not s.augmented and s.row.source in ("surveillance", "hockey", "crowds")]
-    training = [*samples, *map(_frozen, moving[::3])]
+    # A picture in which nothing moves is seldom a fight, so few of the fights are frozen.
+    frozen = [s for i, s in enumerate(moving) if i % (8 if s.row.label == "fight" else 2) == 0]
+    training = [*samples, *map(_frozen, frozen)]
     counts = Counter((sample.row.source, sample.row.label) for sample in training)
     bags = []
     for sample in training:
@@ -111,7 +120,7 @@ def train_picture(pipe: Pipeline, samples: Sequence[Sample], captions: Mapping[s
     # Only fights and crashes have labelled video, so the other categories' weights are put back afterwards.
     start = {name: value.clone() for name, value in fusion.named_parameters()}
     with seeded(0):
-        fit(head, bags, [], Settings(learning_rate=0.04, weight_decay=0, epochs=25, batch_size=128))
+        fit(head, bags, [], Settings(learning_rate=0.04, weight_decay=0, epochs=16, batch_size=128))
     for name, value in fusion.named_parameters():
         value.data[others] = start[name].data[others]
     _set_bias_by_false_alarms(head, [s for s in samples if not s.augmented], others, _FALSE_ALARMS)
@@ -171,14 +180,16 @@ def train_threat(pipe: Pipeline, samples: Sequence[Sample]) -> Head:
 
 
 def join_violence(pipe: Pipeline, picture: PictureFusion, sound: PooledFusion) -> Head:
-    fusion = ViolenceFusion(_dims(pipe), len(PHYSICAL), len(picture.captions))
+    fusion = ViolenceFusion(_dims(pipe), len(PHYSICAL), **picture.options())
     fusion.picture, fusion.sound = picture, sound
     origin = "Shipped. Captions, labelled fights and crashes, and labelled gunshots and explosions."
     return _head(pipe, fusion.eval(), PHYSICAL, "video", "audio", uncalibrated=("riot", "abuse"), origin=origin)
 
 
 def build_cues(pipe: Pipeline, samples: Sequence[Sample], captions: Mapping[str, Tensor]) -> Head:
-    fusion = _with_captions(PromptFusion, pipe, captions, [prompts.CUES[name] for name in CUES])
+    bank = _bank(captions, [(prompts.CUES[name][0], [*prompts.CUES[name][1], *prompts.EVERYDAY]) for name in CUES])
+    fusion = PromptFusion(_dims(pipe), len(CUES), len(bank[0]))
+    fusion.captions.fill(*bank)
     head = _head(pipe, fusion, CUES, "video", uncalibrated=CUES, origin="Shipped. Captions; used for severity only.")
     _set_bias_by_false_alarms(head, [s for s in samples if not s.augmented], range(len(CUES)), _FALSE_ALARMS / 2)
     return head

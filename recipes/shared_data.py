@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 DEFAULT_DATA = Path(__file__).parents[2] / "shared" / "data"
+#: Rows whose label is wrong, and why.
+EXCLUDED = {"video/everyday/1816934e.mp4": "labelled normal, but a missile blows up a tower in it"}
 
 
 @dataclass(frozen=True)
@@ -44,4 +46,5 @@ def read_table(data: Path, table: str) -> list[Row]:
             (record["source"], record["group"]) in sealed,
         )
         for record in records
+        if record.get("path") not in EXCLUDED
     ]

@@ -1,5 +1,6 @@
 """The shipped head for the six physical categories."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import torch
@@ -24,7 +25,7 @@ class ViolenceFusion(Fusion):
     Either may flag a window alone, and neither can learn anything from whether the other's modality is present.
     """
 
-    def __init__(self, dims: dict[str, int], num_categories: int, captions: int) -> None:
+    def __init__(self, dims: dict[str, int], num_categories: int, captions: Sequence[int]) -> None:
         super().__init__(dims, num_categories)
         self.picture = PictureFusion(dims, num_categories, captions)
         #: Gives two logits: whether there is a bang, and whether it is a shot rather than a blast.

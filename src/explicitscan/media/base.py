@@ -31,7 +31,7 @@ def resize(image: np.ndarray, width: int, height: int) -> np.ndarray:
         rows, columns = image.shape[0] // 2, image.shape[1] // 2
         image = cv2.resize(image[: 2 * rows, : 2 * columns], (columns, rows), interpolation=cv2.INTER_AREA)
     if image.shape[:2] == (height, width):
-        return image
+        return np.ascontiguousarray(image)
     squeezed = image.shape[1] >= 2 * width or image.shape[0] >= 2 * height
     return cv2.resize(image, (width, height), interpolation=cv2.INTER_AREA if squeezed else cv2.INTER_LINEAR)
 

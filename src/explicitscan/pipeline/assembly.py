@@ -79,7 +79,7 @@ def _from_words(categories: Sequence[Category], extractor: Extractor) -> Head:
     _check_encoders(cues, extractor, "A category in words")
     assert isinstance(cues.fusion, PromptFusion)
     # The captions that count against both cues are the everyday ones.
-    everyday = cues.fusion.captions[cues.fusion.against.bool().all(0)]
+    everyday = cues.fusion.captions.embeddings[cues.fusion.captions.against.bool().all(0)]
     captions = list(dict.fromkeys(text for c in categories for text in (*c.descriptions, *c.counter_examples)))
     own = embed_captions(extractor.video.model, captions, extractor.video.compute)
     shows = [[captions.index(text) for text in category.descriptions] for category in categories]
@@ -90,7 +90,7 @@ def _from_words(categories: Sequence[Category], extractor: Extractor) -> Head:
         counter = [captions.index(text) for text in category.counter_examples]
         against.append(counter + (distinct.nonzero()[:, 0] + len(own)).tolist())
     fusion = PromptFusion(cues.fusion.dims, len(categories), len(own) + len(everyday))
-    fusion.set_captions(torch.cat([own, everyday]), shows, against)
+    fusion.captions.fill(torch.cat([own, everyday]), shows, against)
     torch.nn.init.constant_(fusion.bias, _WORDS_BIAS)
     thresholds = {category.name: category.threshold for category in categories}
     origin = " ".join(f"{c.name}: {'; '.join(c.descriptions)}." for c in categories)
