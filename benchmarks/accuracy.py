@@ -2,7 +2,6 @@
 
 import csv
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
@@ -91,8 +90,13 @@ class Benchmark:
         for source in FIGHTS:
             rows = self._sealed(source)
             actual, reports = labelled(rows, "fight"), scan(self._sealed_pipe, [row.item for row in rows])
-            aucs[source], f1s[source] = measures.auc(actual, reports, "fight"), measures.macro_f1(actual, reports, "fight")
-            small[source] = measures.auc(actual, scan(self._sealed_pipe, [self._shrunk(r, scenes) for r in rows]), "fight")
+            aucs[source], f1s[source] = (
+                measures.auc(actual, reports, "fight"),
+                measures.macro_f1(actual, reports, "fight"),
+            )
+            small[source] = measures.auc(
+                actual, scan(self._sealed_pipe, [self._shrunk(r, scenes) for r in rows]), "fight"
+            )
             truth += actual
             scores += [report.score("fight") for report in reports]
         show("sealed fight and normal clips", ", ".join(f"{source} {len(self._sealed(source))}" for source in FIGHTS))
@@ -106,7 +110,10 @@ class Benchmark:
         flagged = np.array([measures.flags(report, "car_accident") for report in reports])
         show("crashes, sealed: AUC", measures.auc(actual, reports, "car_accident"))
         show("crashes, sealed: recall", measures.rate(flagged[actual]))
-        show("crashes, sealed: normal traffic flagged", measures.rate([measures.flags(r) for r, a in zip(reports, actual, strict=True) if not a]))
+        show(
+            "crashes, sealed: normal traffic flagged",
+            measures.rate([measures.flags(r) for r, a in zip(reports, actual, strict=True) if not a]),
+        )
         reports = scan(self._sealed_pipe, [_panned(row) for row in self._sealed("guns")])
         show("aimed guns, sealed: recall", measures.rate([measures.flags(report, "shooting") for report in reports]))
 
@@ -125,14 +132,18 @@ class Benchmark:
         flagged = []
         for held in range(3):
             keep: Keep = lambda row, held=held: fold(row) != held  # noqa: E731
-            reports = scan(self._pipeline(keep, self._sound_head(keep)), [r.item for r in self._videos if fold(r) == held])
+            reports = scan(
+                self._pipeline(keep, self._sound_head(keep)), [r.item for r in self._videos if fold(r) == held]
+            )
             flagged += [measures.flags(report) for report in reports]
         show("everyday clips flagged, 3-fold", measures.rate(flagged))
 
     def sound(self) -> None:
         rows = self._sealed("sesa", "esc10", "screams", "glass")
         actual = labelled(rows, *BANGS)
-        street = [Clip(audio=splicing.in_a_street(read_sound(row.item), row.item), sample_rate=SAMPLE_RATE) for row in rows]
+        street = [
+            Clip(audio=splicing.in_a_street(read_sound(row.item), row.item), sample_rate=SAMPLE_RATE) for row in rows
+        ]
         for name, sources in (("sealed", [row.item for row in rows]), ("in a street", street)):
             reports = scan(self._sealed_pipe, sources)
             flagged = np.array([measures.flags(report) for report in reports])
@@ -143,7 +154,10 @@ class Benchmark:
             show(f"bangs by sound, {name}: calibration error", measures.calibration_error(actual, scores))
 
     def spliced(self) -> None:
-        for label, categories, sources in (("fight", ["fight"], FIGHTS), ("gunshot", ["shooting", "explosion"], ["sesa"])):
+        for label, categories, sources in (
+            ("fight", ["fight"], FIGHTS),
+            ("gunshot", ["shooting", "explosion"], ["sesa"]),
+        ):
             events = [row for row in self._sealed(*sources) if row.label == label]
             clips = [splicing.splice(number, events, self._sealed("everyday"), self._made) for number in range(24)]
             reports = scan(self._sealed_pipe, [path for path, _ in clips])
@@ -156,7 +170,10 @@ class Benchmark:
             return scan(self._material.pipe.replace(heads=[head], categories=["threat"]), clips)
 
         def show_rates(name: str, rows: Sequence[Row], reports: Sequence[Report]) -> None:
-            flagged, actual = np.array([measures.flags(report) for report in reports]), np.array(labelled(rows, "threat"))
+            flagged, actual = (
+                np.array([measures.flags(report) for report in reports]),
+                np.array(labelled(rows, "threat")),
+            )
             show(f"threats, {name}: recall", measures.rate(flagged[actual]))
             show(f"threats, {name}: harmless lines flagged", measures.rate(flagged[~actual]))
 
@@ -168,9 +185,14 @@ class Benchmark:
         for held in range(3):
             part = [row for row in self._lines if fold(row) == held]
             rows += part
-            reports += judge(heads.train_threat(pipe, only(lines, lambda row, k=held: fold(row) != k)), _subtitled(part))
+            reports += judge(
+                heads.train_threat(pipe, only(lines, lambda row, k=held: fold(row) != k)), _subtitled(part)
+            )
         show_rates("3-fold by template", rows, reports)
-        show("threats, 3-fold: calibration error", measures.calibration_error(labelled(rows, "threat"), [r.score("threat") for r in reports]))
+        show(
+            "threats, 3-fold: calibration error",
+            measures.calibration_error(labelled(rows, "threat"), [r.score("threat") for r in reports]),
+        )
         with Path(__file__).with_name("fresh_lines.csv").open(encoding="utf-8", newline="") as file:
             fresh = [Row(line["text"], line["label"], "fresh", "", True) for line in csv.DictReader(file)]
         head = heads.train_threat(pipe, lines)
@@ -193,7 +215,9 @@ class Benchmark:
             rows = [row for row in self._sealed(source) if row.label != "normal"]
             for row in (rows[i] for i in rng.permutation(len(rows))[:count]):
                 report = self._sealed_pipe.scan(row.item)
-                text = " ".join(s.summary or "" for s in report.segments) or self._sealed_pipe.summarizer.summarize(row.item)
+                text = " ".join(s.summary or "" for s in report.segments) or self._sealed_pipe.summarizer.summarize(
+                    row.item
+                )
                 print(f"{len(tiles) + 1}. {source}: {text}", flush=True)
                 frames = read_frames(row.item, 10)
                 tile = np.hstack([resize(frames[len(frames) * i // 6], 256, 176) for i in (1, 3, 5)])
@@ -213,7 +237,9 @@ def _panned(row: Row) -> Clip:
 
 
 def _subtitled(rows: Sequence[Row]) -> list[Clip]:
-    return [Clip(audio=np.zeros(2 * SAMPLE_RATE), sample_rate=SAMPLE_RATE, subtitles=[(0, 2, row.item)]) for row in rows]
+    return [
+        Clip(audio=np.zeros(2 * SAMPLE_RATE), sample_rate=SAMPLE_RATE, subtitles=[(0, 2, row.item)]) for row in rows
+    ]
 
 
 PARTS = ("unseen", "sealed", "everyday", "sound", "spliced", "threats", "unoptimised", "summaries")

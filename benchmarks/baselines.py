@@ -17,7 +17,9 @@ from explicitscan.hub import backbones
 from explicitscan.media import SAMPLE_RATE
 
 
-def decode(path: Path, every: Callable[[float], float] | None = None, side: int = 0) -> tuple[list[np.ndarray], np.ndarray]:
+def decode(
+    path: Path, every: Callable[[float], float] | None = None, side: int = 0
+) -> tuple[list[np.ndarray], np.ndarray]:
     """Decode every frame, threaded. With `every`, also keep frames that far apart, and the sound at 16 kHz."""
     frames, blocks = [], [np.zeros(0, np.float32)]
     with av.open(str(path)) as container:

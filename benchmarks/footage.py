@@ -56,7 +56,11 @@ class Footage:
 
     def quiet_hour(self) -> tuple[Path, float]:
         """An hour of the still camera with 1 s of a fight, and when that starts."""
-        row = next(row for row in read_table(self.data, "video") if row.sealed and (row.source, row.label) == ("hockey", "fight"))
+        row = next(
+            row
+            for row in read_table(self.data, "video")
+            if row.sealed and (row.source, row.label) == ("hockey", "fight")
+        )
         minutes = [self.still()] * 60
         minutes[41] = self.still("event", read_frames(row.item, RATE)[:RATE])
         return self.joined("quiet-hour", minutes), 41 * 60 + 30.5

@@ -22,7 +22,9 @@ def auc(truth: Sequence[bool], reports: Sequence[Report], *categories: str) -> f
 
 def macro_f1(truth: Sequence[bool], reports: Sequence[Report], category: str) -> float:
     """A labelled clip needs its own category. On a normal clip, any violent category is an error."""
-    predicted = [flags(report, category) if actual else flags(report) for actual, report in zip(truth, reports, strict=True)]
+    predicted = [
+        flags(report, category) if actual else flags(report) for actual, report in zip(truth, reports, strict=True)
+    ]
     return float(f1_score(truth, predicted, average="macro"))
 
 

@@ -52,7 +52,10 @@ def hour(footage: Footage, repeats: int) -> None:
     reports = []
     bare, ours = timed(lambda: decode(path)), timed(lambda: reports.append(pipe.scan(path, summarize=False)))
     found = [(s.category, s.start, s.end) for s in reports[0].segments]
-    print(f"A quiet hour with 1 s of fighting at {start} s: decode {bare:.0f} s, ours {ours:.0f} s, found {found}", flush=True)
+    print(
+        f"A quiet hour with 1 s of fighting at {start} s: decode {bare:.0f} s, ours {ours:.0f} s, found {found}",
+        flush=True,
+    )
 
 
 def new_process(footage: Footage, repeats: int) -> None:
@@ -62,7 +65,8 @@ def new_process(footage: Footage, repeats: int) -> None:
         peak = subprocess.run([sys.executable, "-c", code, path], check=True, capture_output=True).stdout
         return time.perf_counter() - start, int(peak) / 2**20
 
-    print(f"A new process on 3 s with speech: {min(run(footage.action(seconds=3, speech=0.97))[0] for _ in range(2)):.1f} s")
+    short = footage.action(seconds=3, speech=0.97)
+    print(f"A new process on 3 s with speech: {min(run(short)[0] for _ in range(2)):.1f} s")
     for minutes in (2, 20):
         seconds, peak = run(footage.joined(f"action-{minutes}", [footage.action()] * minutes))
         print(f"A new process on {minutes} minutes of action: {seconds:.0f} s, peak memory {peak:.2f} GiB", flush=True)

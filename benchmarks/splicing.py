@@ -33,7 +33,9 @@ def splice(number: int, events: Sequence[Row], normal: Sequence[Row], folder: Pa
     start = round(rng.uniform(1, _SECONDS - length - 1) * RATE) / RATE
     chosen = events[rng.integers(len(events))]
     hosts = [normal[i] for i in rng.permutation(len(normal))[:4]]
-    sound = np.resize(np.concatenate([np.zeros(1, np.float32), *(read_sound(row.item) for row in hosts)]), _SECONDS * SAMPLE_RATE)
+    sound = np.resize(
+        np.concatenate([np.zeros(1, np.float32), *(read_sound(row.item) for row in hosts)]), _SECONDS * SAMPLE_RATE
+    )
 
     def frames() -> Iterator[np.ndarray]:
         host = _frames(hosts, _SECONDS)
@@ -64,7 +66,9 @@ def in_a_street(sound: np.ndarray, name: str) -> np.ndarray:
     sound = signal.fftconvolve(sound, response)[: len(sound)]
     time = np.arange(len(sound)) / SAMPLE_RATE
     engine = band(signal.sawtooth(2 * np.pi * rng.uniform(25, 60) * time * (1 + 0.02 * np.sin(time))), 30, 900)
-    passing = band(rng.standard_normal(len(sound)), 200, 2500) * (1.2 + np.sin(time * rng.uniform(0.5, 1.5) + rng.uniform(0, 6)))
+    passing = band(rng.standard_normal(len(sound)), 200, 2500) * (
+        1.2 + np.sin(time * rng.uniform(0.5, 1.5) + rng.uniform(0, 6))
+    )
     voices = sum(np.resize(np.roll(speak(TALK[i], i % 2), rng.integers(SAMPLE_RATE)), len(sound)) for i in range(4))
     street = np.sum([part / loudness(np.asarray(part)) for part in (engine, passing, voices)], 0)
     mixed = mix(sound, street, 10, rng)

@@ -39,9 +39,11 @@ _SOURCE_WEIGHTS = {
 }
 # The share of normal clips that a category without labelled video may flag.
 _FALSE_ALARMS = 0.004
+# Log odds taken off again, since a few hundred short clips understate what hours of footage hold.
+_CAUTION = 0.7
 _THREAT_FALSE_ALARMS = 0.015
 _FOLDS = 3
-STIFFNESS = (5e-4, 1e-1)
+_STIFFNESS = (4e-4, 5e-2)
 _Bank = tuple[Tensor, list[list[int]], list[list[int]]]
 
 
@@ -102,8 +104,8 @@ def train_picture(pipe: Pipeline, samples: Sequence[Sample], captions: Mapping[s
     tokens = stacked(samples, "video")
     motion = tokens[tokens[:, 1 - EXTRA_DIM] > 0, -MOTION_DIM:]
     fusion.motion_mean, fusion.motion_scale = motion.mean(0), motion.std(0)
-    fusion.consensus[[FIGHT, CRASH]] = 0.8
-    fusion.stiffness = STIFFNESS
+    fusion.consensus[[FIGHT, CRASH]] = torch.tensor([0.8, 1.0])
+    fusion.stiffness = _STIFFNESS
 
     moving = [s for s in samples if not s.augmented and s.row.source in ("surveillance", "hockey", "crowds")]
     # A picture in which nothing moves is seldom a fight, so few of the fights are frozen.
@@ -113,7 +115,9 @@ def train_picture(pipe: Pipeline, samples: Sequence[Sample], captions: Mapping[s
     bags = []
     for sample in training:
         weight = np.zeros(len(PHYSICAL))
-        weight[[FIGHT, CRASH]] = np.array(_SOURCE_WEIGHTS[sample.row.source]) / counts[sample.row.source, sample.row.label]
+        weight[[FIGHT, CRASH]] = (
+            np.array(_SOURCE_WEIGHTS[sample.row.source]) / counts[sample.row.source, sample.row.label]
+        )
         bags.append(_bag(sample, [sample.row.label == name for name in PHYSICAL], weight * len(training) / 9))
     head = _head(pipe, fusion, PHYSICAL, "video")
     others = [column for column in range(len(PHYSICAL)) if column not in (FIGHT, CRASH)]
@@ -124,6 +128,7 @@ def train_picture(pipe: Pipeline, samples: Sequence[Sample], captions: Mapping[s
     for name, value in fusion.named_parameters():
         value.data[others] = start[name].data[others]
     _set_bias_by_false_alarms(head, [s for s in samples if not s.augmented], others, _FALSE_ALARMS)
+    fusion.bias.data[others] -= _CAUTION
     return fusion
 
 
@@ -183,7 +188,19 @@ def join_violence(pipe: Pipeline, picture: PictureFusion, sound: PooledFusion) -
     fusion = ViolenceFusion(_dims(pipe), len(PHYSICAL), **picture.options())
     fusion.picture, fusion.sound = picture, sound
     origin = "Shipped. Captions, labelled fights and crashes, and labelled gunshots and explosions."
-    return _head(pipe, fusion.eval(), PHYSICAL, "video", "audio", uncalibrated=("riot", "abuse"), origin=origin)
+    sustained = ("fight", "riot", "car_accident", "abuse")
+    head = _head(
+        pipe,
+        fusion.eval(),
+        PHYSICAL,
+        "video",
+        "audio",
+        uncalibrated=("riot", "abuse"),
+        sustained=sustained,
+        origin=origin,
+    )
+    head.thresholds.update(fight=0.55, car_accident=0.55)
+    return head
 
 
 def build_cues(pipe: Pipeline, samples: Sequence[Sample], captions: Mapping[str, Tensor]) -> Head:

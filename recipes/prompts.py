@@ -64,6 +64,9 @@ ACTS = {
         "a vehicle overturning in a crash",
         "a truck smashing into a car",
         "a car running over a pedestrian",
+        "a car skidding and spinning after a collision",
+        "a crashed car with debris and dust flying",
+        "a rider thrown off a scooter onto the road",
     ),
     "abuse": (
         "a man choking a woman",
@@ -143,13 +146,13 @@ TWINS = {
         "an empty road",
         "pedestrians crossing a road",
         "cars racing on a track",
+        "a car turning a corner",
+        "a car parking",
     ),
 }
 
 #: Harmless footage of every kind. A picture must fit a category better than it fits any of these.
-EVERYDAY = tuple(
-    caption.strip()
-    for caption in """
+_EVERYDAY = """
     a close-up of a face; a man talking to the camera; a woman talking to the camera; a news presenter; an interview;
     a lecture; a meeting in an office; a classroom; a video call; a person shouting; a person crying; people laughing;
     a couple arguing; a couple kissing; a wedding; a birthday party; a family dinner; a baby; a baby crying;
@@ -167,21 +170,22 @@ EVERYDAY = tuple(
     a team huddle; fans in a stadium; a festival crowd; a crowded railway station; a queue; a religious procession;
     a shop counter; a supermarket aisle; a restaurant; a bar; a corridor; a lift; a car park; a warehouse; a factory;
     a living room; a bedroom; a kitchen; a bathroom; a workshop; a laboratory; a church interior; a building site;
-    cooking in a pan; chopping vegetables with a knife; a butcher cutting meat; a barbecue; a gas stove; food on a plate;
-    tomato sauce; red paint; a candle; a fireplace; a bonfire; fireworks in the sky; a sparkler; a rocket launch;
-    hammering a nail; sawing wood; a chainsaw cutting a tree; an angle grinder throwing sparks; a blacksmith; a hair dryer;
-    a glue gun; a paint sprayer; a toy water pistol; a photographer; a telescope; a mechanic repairing a car; gardening;
-    cleaning the floor; a machine; a robot; an engine; tools on a table; a product on a table; toys; a board game;
-    a dog; dogs playing; a cat; birds; horses; farm animals; wild animals; fish under water; insects; flowers;
-    a forest; mountains; a beach; waves; a waterfall; clouds in the sky; a sunset; rain; lightning; snow; a desert; space;
-    a city skyline; a tower; old ruins; a street with pedestrians; a motorway; a dashcam view of a road; a car interior;
-    a sports car; a racing car; a tractor; a bus; a train; a steam engine; an aeroplane; a helicopter; a boat; a fire engine;
-    a cartoon; cartoon animals; an anime character; a 3d animated film; a colourful video game; a puppet show;
-    a person in a costume; a science fiction set; a painting; a statue; a title card with text; film credits; a logo;
-    a slide with a chart; a computer screen; a map; a black screen; a white screen; a plain colour; a test pattern;
-    static noise; abstract shapes; a dark blurry picture; motion blur; bright lights; a wall; a floor
-    """.split(";")
-)
+    cooking in a pan; chopping vegetables with a knife; a butcher cutting meat; a barbecue; a gas stove;
+    food on a plate; tomato sauce; red paint; a candle; a fireplace; a bonfire; fireworks in the sky; a sparkler;
+    a rocket launch; hammering a nail; sawing wood; a chainsaw cutting a tree; an angle grinder throwing sparks;
+    a blacksmith; a hair dryer; a glue gun; a paint sprayer; a toy water pistol; a photographer; a telescope;
+    a mechanic repairing a car; gardening; cleaning the floor; a machine; a robot; an engine; tools on a table;
+    a product on a table; toys; a board game; a dog; dogs playing; a cat; birds; horses; farm animals; wild animals;
+    fish under water; insects; flowers; a forest; mountains; a beach; waves; a waterfall; clouds in the sky; a sunset;
+    rain; lightning; snow; a desert; space; a city skyline; a tower; old ruins; a street with pedestrians; a motorway;
+    a dashcam view of a road; a car interior; a sports car; a racing car; a tractor; a bus; a train; a steam engine;
+    an aeroplane; a helicopter; a boat; a fire engine; a cartoon; cartoon animals; an anime character;
+    a 3d animated film; a colourful video game; a puppet show; a person in a costume; a science fiction set;
+    a painting; a statue; a title card with text; film credits; a logo; a slide with a chart; a computer screen;
+    a map; a black screen; a white screen; a plain colour; a test pattern; static noise; abstract shapes;
+    a dark blurry picture; motion blur; bright lights; a wall; a floor
+"""
+EVERYDAY = tuple(caption.strip() for caption in _EVERYDAY.split(";"))
 
 #: What raises severity: captions that show it, and look-alikes beyond `EVERYDAY`.
 CUES = {

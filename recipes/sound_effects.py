@@ -79,7 +79,9 @@ def _hit(rng: Rng) -> np.ndarray:
     if kind == 4:
         return np.sin(2 * np.pi * pitch * time) * (time < rng.uniform(0.05, 0.9))
     partials = np.arange(1, int(min(7000 / pitch, 14)))[:, None]
-    return (np.sin(2 * np.pi * pitch * partials * time) / partials * np.exp(-time * partials * rng.uniform(1, 4))).sum(0)
+    return (np.sin(2 * np.pi * pitch * partials * time) / partials * np.exp(-time * partials * rng.uniform(1, 4))).sum(
+        0
+    )
 
 
 def harmless(rng: Rng, seconds: int = 4) -> np.ndarray:

@@ -1,10 +1,11 @@
 """Reports made without scanning."""
 
 import numpy as np
+from hypothesis import strategies as st
 
 from explicitscan.categories import DEFAULT_CATEGORIES
 from explicitscan.rating import rate
-from explicitscan.report import Evidence, Finding, Report, Segment, Source, Timeline
+from explicitscan.report import SEVERITIES, Evidence, Finding, Gap, Report, Segment, Source, Timeline
 
 
 def make_segment(start, end, category="fight", score=0.9, severity="mild", **fields):
@@ -38,3 +39,18 @@ def make_report(segments=(), *, duration=60.0, gaps=(), checked=DEFAULT_CATEGORI
         gaps=list(gaps),
         **defaults | fields,
     )
+
+
+_texts = st.text(max_size=20) | st.sampled_from(["=cmd|' /C calc'!A0", "a --> b\n\nc", "<b>&amp;", " @SUM(1)", "-1;=2"])
+_spans = st.tuples(st.integers(0, 50_000), st.integers(1, 10_000)).map(lambda x: (x[0] / 1000, sum(x) / 1000))
+
+
+@st.composite
+def reports(draw):
+    """Reports with overlapping ranges and hostile text."""
+    kinds = st.tuples(st.sampled_from(DEFAULT_CATEGORIES), st.floats(0.5, 1), st.sampled_from(SEVERITIES))
+    segments = [
+        make_segment(*span, *draw(kinds), summary=draw(_texts), evidence=Evidence(0.5, quotes=(draw(_texts),)))
+        for span in draw(st.lists(_spans, max_size=6))
+    ]
+    return make_report(segments, gaps=[Gap(*span, draw(_texts)) for span in draw(st.lists(_spans, max_size=2))])

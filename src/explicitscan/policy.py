@@ -41,7 +41,9 @@ class Rule:
             raise unknown("severity", self.min_severity, SEVERITIES)
         for name, top in (("min_score", 1), ("min_age", 99)):
             value = getattr(self, name)
-            if value is not None and (type(value) is bool or not isinstance(value, int | float) or not 0 <= value <= top):
+            if value is not None and (
+                type(value) is bool or not isinstance(value, int | float) or not 0 <= value <= top
+            ):
                 raise ExplicitScanError(f"{name} must be a number from 0 to {top}, not {value!r}.")
         object.__setattr__(self, "categories", _names(self.categories, "categories"))
 
@@ -113,7 +115,9 @@ class Policy:
                 raise ValueError("it is over the limit of 1 MiB")
             return cls.from_dict(tomllib.loads(decode_text(Path(path).read_bytes())))
         except (OSError, ValueError, ExplicitScanError) as error:
-            raise ExplicitScanError(f"Can't use the policy {path}: {getattr(error, 'strerror', None) or error}") from error
+            raise ExplicitScanError(
+                f"Can't use the policy {path}: {getattr(error, 'strerror', None) or error}"
+            ) from error
 
     @classmethod
     def from_dict(cls, document: Mapping[str, Any]) -> "Policy":
@@ -131,7 +135,9 @@ class Policy:
         """Apply the policy to a report, fresh or loaded."""
         found: list[tuple[Action, str]] = [(rule.action, text) for rule in self.rules for text in rule.matches(report)]
         for gap in report.gaps:
-            found.append((self.incomplete, f"{timestamp(gap.start)} to {timestamp(gap.end)} was not examined: {gap.cause}"))
+            found.append(
+                (self.incomplete, f"{timestamp(gap.start)} to {timestamp(gap.end)} was not examined: {gap.cause}")
+            )
         # A rule that names no category speaks for all the default ones.
         everything = (VIOLENT, "threat", "profanity") if VIOLENT in report.checked else DEFAULT_CATEGORIES
         needed = [*(name for rule in self.rules for name in rule.categories or everything), *self.custom_categories]
@@ -140,7 +146,9 @@ class Policy:
         reasons: dict[str, Action] = {}
         for action, text in sorted(found, key=lambda item: -ACTIONS.index(item[0])):
             reasons.setdefault(text, action)
-        return Decision(next(iter(reasons.values()), "allow"), [f"{action}: {text}" for text, action in reasons.items()])
+        return Decision(
+            next(iter(reasons.values()), "allow"), [f"{action}: {text}" for text, action in reasons.items()]
+        )
 
 
 def _names(value: Any, key: str) -> tuple[str, ...]:

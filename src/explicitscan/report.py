@@ -78,8 +78,7 @@ class Evidence:
     """Why a segment was flagged.
 
     Attributes:
-        picture: The picture's share of the peak score, found by hiding modalities. The three shares add up to the
-            score. None if there was no picture.
+        picture: The picture's share of the peak score, found by hiding modalities. None if there was no picture.
         sound: The same for sound.
         speech: The same for speech and subtitles.
         quotes: What was said.

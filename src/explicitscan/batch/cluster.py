@@ -1,5 +1,6 @@
 """A batch on a Ray cluster."""
 
+import logging
 import os
 import tempfile
 from collections.abc import Generator, Iterator
@@ -37,7 +38,11 @@ class _Worker:
             state, error = "skipped" if result.skipped else "failed" if result.error else "done", result.error
         except ModelError as fatal:
             state, error = "fatal", fatal
-        return {"index": [batch["index"][0]], "state": [state], "error": [str(error).encode("utf-8", "replace").decode()]}
+        return {
+            "index": [batch["index"][0]],
+            "state": [state],
+            "error": [str(error).encode("utf-8", "replace").decode()],
+        }
 
 
 def scan_on_cluster(
@@ -72,7 +77,8 @@ def scan_on_cluster(
             num_gpus=int(gpus >= count),
         )
         for row in scanned.iter_rows():
-            yield _result(*jobs[row["index"]], row["state"], row["error"])
+            source, output = jobs[row["index"]]
+            yield _result(source, output, row["state"], row["error"])
 
 
 def _hex(path: str | Path) -> str:
@@ -104,7 +110,7 @@ def _connected(address: str) -> Iterator[Any]:
         return
     local: dict[str, Any] = {"include_dashboard": False, "_node_ip_address": "127.0.0.1"} if address == "local" else {}
     try:
-        ray.init(address, logging_level="error", log_to_driver=False, **local)
+        ray.init(address, logging_level=logging.ERROR, log_to_driver=False, **local)
     except (ConnectionError, ValueError, RuntimeError) as error:
         raise ExplicitScanError(f"Can't reach the Ray cluster at {address}: {error}") from error
     try:

@@ -161,7 +161,9 @@ class _RemoteMedia(Media):
 
     def call(self, call: str, *arguments: object) -> Message:
         slow = call in ("subtitles", "describe", "frame_at")
-        header, arrays = self.process.call(self.name, call, *arguments, extra_seconds=self._whole_file_seconds if slow else 0)
+        header, arrays = self.process.call(
+            self.name, call, *arguments, extra_seconds=self._whole_file_seconds if slow else 0
+        )
         self.add_findings(header["findings"])
         return header, arrays
 

@@ -131,7 +131,8 @@ def _up_to_date(pipe: Pipeline, path: Path, output: Path, options: Options) -> R
         return None
     with suppress(MediaError):
         if (
-            report.models.get("settings") == pipe.fingerprint(summarize=options.summarize, stop_at_first=options.stop_at_first)
+            report.models.get("settings")
+            == pipe.fingerprint(summarize=options.summarize, stop_at_first=options.stop_at_first)
             and report.source.path == os.path.abspath(path)
             and report.source.content_hash == file_content_hash(path)
         ):

@@ -20,7 +20,8 @@ def build_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="explicitscan",
         description="Find the violent parts of a video, describe them, and suggest an age rating.",
-        epilog="Exit status: 0 complete, flagged or not; 1 error; 2 usage; 3 incomplete; with a policy, 4 review, 5 block.",
+        epilog="Exit status: 0 complete, flagged or not; 1 error; 2 usage; 3 incomplete; "
+        "with a policy, 4 review and 5 block.",
     )
     parser.add_argument("--version", action="version", version=f"explicitscan {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)

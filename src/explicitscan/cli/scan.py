@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 
 from explicitscan.cli import options as shared
 from explicitscan.cli.printing import ERROR, OK, complain, print_report, say, status_of, worst, write_document
-from explicitscan.errors import ExplicitScanError
 from explicitscan.progress import reporting
 
 if TYPE_CHECKING:
@@ -67,7 +66,9 @@ def _scan_one(options: argparse.Namespace, policy: "Policy | None") -> int:
     with open_media(source) as media:
         if options.output:
             check_destination(options.output, source)
-        report = _pipeline(options).scan(media, summarize=options.summarize, stop_at_first=options.stop_at_first, progress=None)
+        report = _pipeline(options).scan(
+            media, summarize=options.summarize, stop_at_first=options.stop_at_first, progress=None
+        )
     decision = policy.decide(report) if policy else None
     if options.output:
         report.export(format, options.output)
@@ -82,7 +83,9 @@ def _scan_batch(options: argparse.Namespace, policy: "Policy | None") -> int:
     from explicitscan.batch.jobs import plan
 
     total = sum(1 for _ in plan(options.sources, None))
-    passed = {name: getattr(options, name) for name in ("output", "summarize", "stop_at_first", "workers", "timeout", "ray")}
+    passed = {
+        name: getattr(options, name) for name in ("output", "summarize", "stop_at_first", "workers", "timeout", "ray")
+    }
     results = _pipeline(options).scan_many(options.sources, format=options.format or "json", **passed)
     counts: Counter[str] = Counter()
     statuses = set()
@@ -101,14 +104,21 @@ def _scan_batch(options: argparse.Namespace, policy: "Policy | None") -> int:
                 counts.update({"incomplete": not report.complete} | ({decision.action: 1} if decision else {}))
                 if options.output:
                     found = ", ".join(dict.fromkeys(name for s in report.segments for name in s.categories))
-                    say("  ".join(filter(None, [f"{result.source}:", str(report.rating), found, decision and decision.action])))
+                    say(f"{result.source!s}:  {report.rating}  {found}  {decision.action if decision else ''}".rstrip())
                 elif options.format:
                     write_document(report.to_json())
                 else:
                     print_report(str(result.source), report, decision)
                     say()
             advance(done, total)
-    kinds = ("scanned", "unchanged", "failed", "flagged", "incomplete", *(("allow", "review", "block") if policy else ()))
+    kinds = (
+        "scanned",
+        "unchanged",
+        "failed",
+        "flagged",
+        "incomplete",
+        *(("allow", "review", "block") if policy else ()),
+    )
     summary = f"{total} files: {', '.join(f'{counts[kind]} {kind}' for kind in kinds)}"
     (complain if options.format and not options.output else say)(summary)
     return worst(statuses)

@@ -36,7 +36,9 @@ def _add(commands: Any, name: str, help: str, trains: bool) -> argparse.Argument
     parser.add_argument("--cache", metavar="FOLDER", help="where features are kept")
     if trains:
         parser.add_argument("--paper", action="store_true", help="use the paper's backbones and 60 s clips")
-        parser.add_argument("--end-to-end", action="store_true", help="train the backbones too, with the paper's settings")
+        parser.add_argument(
+            "--end-to-end", action="store_true", help="train the backbones too, with the paper's settings"
+        )
         parser.add_argument("--epochs", type=int)
         parser.add_argument("--seed", type=int, default=0)
     return parser
@@ -86,5 +88,9 @@ def compare(options: argparse.Namespace) -> int:
     from explicitscan import training
 
     dataset, pipe = training.Dataset.load(options.dataset), shared.load_pipeline(options)
-    print(training.compare(pipe, dataset, test=options.test, settings=_settings(options), seed=options.seed, cache=options.cache))
+    print(
+        training.compare(
+            pipe, dataset, test=options.test, settings=_settings(options), seed=options.seed, cache=options.cache
+        )
+    )
     return OK

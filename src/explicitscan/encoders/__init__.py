@@ -1,1 +1,5 @@
 """A window becomes tokens."""
+
+from explicitscan.encoders.base import Encoder
+
+__all__ = ["Encoder"]

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import reduce
+from typing import Any
 
 import cv2
 import numpy as np
@@ -101,7 +102,7 @@ def find_action(thumbs: np.ndarray) -> Box | None:
     """A square around the strongest motion, or None if nothing moves."""
     if len(thumbs) < 2 or np.ptp(thumbs, axis=0).max() <= _NOISE:
         return None
-    energy = np.mean([_activity(thumbs[i], thumbs[i + 1]) for i in range(len(thumbs) - 1)], 0, dtype=np.float32)
+    energy: Any = np.mean([_activity(thumbs[i], thumbs[i + 1]) for i in range(len(thumbs) - 1)], 0, dtype=np.float32)
     height, width = energy.shape
     short = min(height, width)
     energy = cv2.blur(energy, (5, 5))
@@ -110,7 +111,9 @@ def find_action(thumbs: np.ndarray) -> Box | None:
     energy = energy**2
     # Start at the densest place, then settle on the mean and spread of the motion near it. Unlike a search over
     # boxes, this moves smoothly with the picture, so a re-encoded copy gets the same crop.
-    _, _, _, (peak_x, peak_y) = cv2.minMaxLoc(cv2.blur(energy, (short // 3, short // 3), borderType=cv2.BORDER_CONSTANT))
+    _, _, _, (peak_x, peak_y) = cv2.minMaxLoc(
+        cv2.blur(energy, (short // 3, short // 3), borderType=cv2.BORDER_CONSTANT)
+    )
     x, y, spread = float(peak_x), float(peak_y), short / 5
     xs, ys = np.arange(width, dtype=np.float32), np.arange(height, dtype=np.float32)
     for _ in range(4):

@@ -29,7 +29,7 @@ def describe_motion(grays: Sequence[np.ndarray], times: Sequence[float], box: Bo
     # What flow can't explain: limbs that flail and bodies that cover each other.
     unexplained = np.stack(
         [
-            cv2.absdiff(cv2.remap(after, _GRID + field, None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE), before)  # type: ignore[call-overload]
+            cv2.absdiff(cv2.remap(after, _GRID + field, None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE), before)
             for (before, after), field in zip(pairs, flow, strict=True)
         ]
     )

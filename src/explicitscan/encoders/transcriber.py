@@ -125,11 +125,11 @@ def _sentences(words: Sequence[TimedWord]) -> list[list[TimedWord]]:
     sentences: list[list[TimedWord]] = []
     for word in words:
         last = sentences[-1] if sentences else []
-        if 0 < len(last) < _LONGEST_SENTENCE and word.start - last[-1].end < _LONG_PAUSE:
-            if not _SENTENCE_END.search(last[-1].text):
-                last.append(word)
-                continue
-        sentences.append([word])
+        room = 0 < len(last) < _LONGEST_SENTENCE
+        if room and word.start - last[-1].end < _LONG_PAUSE and not _SENTENCE_END.search(last[-1].text):
+            last.append(word)
+        else:
+            sentences.append([word])
     return [sentence for sentence in sentences if any(c.isalnum() for word in sentence for c in word.text)]
 
 

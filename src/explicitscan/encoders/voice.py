@@ -71,7 +71,9 @@ class VoiceFinder:
                 found += self.flush()
             elif index >= _LONGEST:
                 # Whisper hears 30 s at most. Cut unbroken talk where it is least like a voice.
-                cut = _LONGEST // 2 + int(np.argmin(np.convolve(self._scores[_LONGEST // 2 :], np.ones(3), "valid"))) + 1
+                cut = (
+                    _LONGEST // 2 + int(np.argmin(np.convolve(self._scores[_LONGEST // 2 :], np.ones(3), "valid"))) + 1
+                )
                 found.append(Sound(self._start, self._samples[: cut * _FRAME]))
                 self._voice = _Voice(max(self._voice.last - cut, 0))
                 self._drop(cut)

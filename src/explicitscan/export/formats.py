@@ -47,6 +47,6 @@ def check_destination(path: StrPath, source: StrPath | None) -> None:
     target = Path(path)
     if source and same_file(path, source):
         raise ExplicitScanError(f"Won't write the report over its own source, {path}.")
-    if target.is_file() and target.stat().st_size and not is_own_export(target):
-        if target.suffix.lower() in (*SIDECAR_SUFFIXES, *VIDEO_SUFFIXES):
-            raise ExplicitScanError(f"Won't write a report over {path}, which is a video or subtitles. Choose another name.")
+    precious = target.suffix.lower() in (*SIDECAR_SUFFIXES, *VIDEO_SUFFIXES)
+    if precious and target.is_file() and target.stat().st_size and not is_own_export(target):
+        raise ExplicitScanError(f"Won't write a report over {path}, which is a video or subtitles.")

@@ -42,8 +42,9 @@ def to_html(report: Report, path: StrPath | None = None) -> str:
     )
 
 
-def _badness(segment: Segment) -> tuple[int, bool, float]:
-    return SEVERITIES.index(segment.worst_severity), segment.category != "profanity", segment.score
+def _badness(segment: Segment) -> tuple[int, bool, bool, float]:
+    severity = SEVERITIES.index(segment.worst_severity)
+    return severity, segment.category not in SPOKEN, segment.category != "profanity", segment.score
 
 
 def _address(source: Path, page: StrPath | None) -> str:

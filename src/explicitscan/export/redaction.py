@@ -56,17 +56,21 @@ def redact(
     """
     source = source or report.source.path
     if source is None or report.source.sha256 is None:
-        raise ExplicitScanError("This report's source was not a path. Pass the same file as `source`; a Clip can't be redacted.")
+        raise ExplicitScanError(
+            "This report's source was not a path. Pass the same file as `source`; a Clip can't be redacted."
+        )
     edits = _plan(report, report.segments if target is None else _in_the_way(report, target), cut)
     if subtract([(0, report.source.duration - 0.05)], edits.cut.ranges) == [] and edits.cut:
         raise ExplicitScanError("Cutting would leave nothing of this file. Leave out `cut` to blur it instead.")
     with open_file(source) as media, reporting(progress, "Redacting") as advance:
-        if any(same_file(output, path) for path in filter(None, (media.path, report.source.path))):
+        if any(same_file(output, path) for path in (media.path or "", report.source.path or "")):
             raise ExplicitScanError(f"Won't overwrite the source, {output}. Choose another output.")
         if media.sha256 != report.source.sha256:
             raise ExplicitScanError(f"{media.name} has changed since it was scanned. Scan it again.")
         if media.content_hash() != report.source.content_hash:
-            raise ExplicitScanError(f"The subtitle files beside {media.name} have changed since it was scanned. Scan it again.")
+            raise ExplicitScanError(
+                f"The subtitle files beside {media.name} have changed since it was scanned. Scan it again."
+            )
         rewrite(media, Path(output), edits, lambda time: advance(time, report.source.duration))
     blurred, muted, removed = (
         [(start, min(end, report.source.duration)) for start, end in ranges.ranges]

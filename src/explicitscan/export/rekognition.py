@@ -52,7 +52,9 @@ def to_rekognition(report: Report) -> str:
         "GetRequestMetadata": {"SortBy": "TIMESTAMP", "AggregateBy": "SEGMENTS"},
     }
     if report.gaps:
-        response["StatusMessage"] = " ".join(f"{timestamp(g.start)} to {timestamp(g.end)}. {unexamined(g)}." for g in report.gaps)
+        response["StatusMessage"] = " ".join(
+            f"{timestamp(g.start)} to {timestamp(g.end)}. {unexamined(g)}." for g in report.gaps
+        )
     return json.dumps(response, indent=1) + "\n"
 
 

@@ -44,12 +44,16 @@ def collate(instances: Sequence[Mapping[str, Tensor]], dims: Mapping[str, int]) 
     features = {}
     for modality, dim in dims.items():
         if not any(modality in instance for instance in instances):
-            features[modality] = Tokens(torch.zeros(len(instances), 1, dim), torch.zeros(len(instances), 1, dtype=torch.bool))
+            features[modality] = Tokens(
+                torch.zeros(len(instances), 1, dim), torch.zeros(len(instances), 1, dtype=torch.bool)
+            )
             continue
         absent = torch.zeros(0, dim)
         rows = [instance.get(modality, absent) for instance in instances]
         tokens = pad_sequence(rows, batch_first=True).float()
-        features[modality] = Tokens(tokens, torch.arange(tokens.shape[1]) < torch.tensor([len(r) for r in rows])[:, None])
+        features[modality] = Tokens(
+            tokens, torch.arange(tokens.shape[1]) < torch.tensor([len(r) for r in rows])[:, None]
+        )
     return features
 
 

@@ -28,6 +28,7 @@ class Head:
         adds: Whether its logits correct those of earlier heads instead of replacing them.
         calibration: A scale and a shift for each category's logit, which make its score a probability.
         uncalibrated: The categories that were never fitted to labelled data.
+        sustained: The categories that seldom last only one window, so that a lone peak in them is doubted.
         origin: How it was made, for the model card.
     """
 
@@ -37,6 +38,7 @@ class Head:
     adds: bool = False
     calibration: dict[str, tuple[float, float]] | None = None
     uncalibrated: tuple[str, ...] = ()
+    sustained: tuple[str, ...] = ()
     origin: str = ""
 
     @cached_property
@@ -55,7 +57,9 @@ class Head:
         expected = (len(instances), len(self.thresholds))
         if getattr(logits, "shape", None) != expected:
             found = tuple(logits.shape) if isinstance(logits, Tensor) else type(logits).__name__
-            raise ModelError(f"{type(self.fusion).__name__}.forward must return logits of shape {expected}, not {found}.")
+            raise ModelError(
+                f"{type(self.fusion).__name__}.forward must return logits of shape {expected}, not {found}."
+            )
         return logits, torch.tensor([bool(instance) for instance in visible])
 
 

@@ -21,7 +21,10 @@ class ProjectedFusion(Fusion):
         super().__init__(dims, num_categories)
         self.width = width
         self.projections = nn.ModuleDict(
-            {name: nn.Sequential(nn.LayerNorm(dim, elementwise_affine=False), nn.Linear(dim, width)) for name, dim in dims.items()}
+            {
+                name: nn.Sequential(nn.LayerNorm(dim, elementwise_affine=False), nn.Linear(dim, width))
+                for name, dim in dims.items()
+            }
         )
         self.classifier = nn.Sequential(nn.Linear(parts * width, width), nn.ReLU(), nn.Linear(width, num_categories))
 
@@ -31,7 +34,9 @@ class ProjectedFusion(Fusion):
     def project(self, features: Features) -> dict[str, Tokens]:
         """Each modality's bias also tells attention which modality a token is from."""
         return {
-            name: Tokens(project(features[name].tokens.masked_fill(~features[name].mask[..., None], 0)), features[name].mask)
+            name: Tokens(
+                project(features[name].tokens.masked_fill(~features[name].mask[..., None], 0)), features[name].mask
+            )
             for name, project in self.projections.items()
         }
 

@@ -14,6 +14,8 @@ from explicitscan.fusion.captions import Captions, embeddings_of
 # Everyday captions may fit this much better than a category's before they count against it. With no allowance,
 # anything that looks like a security camera gains on everything that doesn't.
 _ALLOWANCE = 2.0
+# A calm view counts as at most this far below the other, so that an event in half a window isn't averaged away.
+_MOST_DOUBT = 2.0
 
 
 class PictureFusion(Fusion):
@@ -59,10 +61,13 @@ class PictureFusion(Fusion):
         looks = (self.acts(seen) + self.scenes(seen)) / 2 * self.gain + seen @ self.correction.T
         looks = looks + (self.everyday(seen) + _ALLOWANCE).clamp(max=0)
         main, moving = (video.mask & (video.tokens[..., column] > 0.5) for column in (-EXTRA_DIM, 1 - EXTRA_DIM))
-        look = torch.lerp(Tokens(looks, video.mask).max(), Tokens(looks, main).mean(), self.consensus)
+        doubted = torch.maximum(looks, Tokens(looks, main).max()[:, None] - _MOST_DOUBT)
+        look = torch.lerp(Tokens(looks, video.mask).max(), Tokens(doubted, main).mean(), self.consensus)
         motion = Tokens(((video.tokens[..., -MOTION_DIM:] - self.motion_mean) / self.motion_scale).clamp(-3, 3), moving)
         return look + motion.mean() @ self.motion.T + self.stillness * ~motion.present[:, None] + self.bias
 
     def penalty(self) -> Tensor:
         # The first motion statistic, change that flow can't explain, means the same in every source and goes free.
-        return self.stiffness[0] * self.correction.square().sum() + self.stiffness[1] * self.motion[:, 1:].square().sum()
+        return (
+            self.stiffness[0] * self.correction.square().sum() + self.stiffness[1] * self.motion[:, 1:].square().sum()
+        )

@@ -29,7 +29,9 @@ class PooledFusion(Fusion):
         self.register_buffer("mean", torch.zeros(dims[modality]))
         self.register_buffer("scale", torch.ones(dims[modality]))
         inputs = dims[modality] * (1 if each_token else 2)
-        self.network = nn.Sequential(nn.Dropout(0.3), nn.Linear(inputs, width), nn.GELU(), nn.Linear(width, num_categories))
+        self.network = nn.Sequential(
+            nn.Dropout(0.3), nn.Linear(inputs, width), nn.GELU(), nn.Linear(width, num_categories)
+        )
 
     def options(self) -> dict[str, Any]:
         return self._options

@@ -12,7 +12,8 @@ def model_card(config: dict[str, Any]) -> str:
         "---\nlibrary_name: explicitscan\npipeline_tag: video-classification\ntags:\n- content-moderation\n---\n",
         "# An explicitscan pipeline\n",
         f"It checks video for: {_text(', '.join(config['categories']))}.\n",
-        f'```python\nfrom explicitscan import Pipeline\n\npipe = Pipeline.from_pretrained("folder or Hub id"{argument})\n```\n',
+        "```python\nfrom explicitscan import Pipeline\n",
+        f'pipe = Pipeline.from_pretrained("folder or Hub id"{argument})\n```\n',
         "## Heads\n",
         "A later head corrects or replaces earlier ones in the categories that they share.\n",
         "| fusion | reads | categories and thresholds | origin |\n|---|---|---|---|",
@@ -22,7 +23,9 @@ def model_card(config: dict[str, Any]) -> str:
         cells = (head["fusion"], ", ".join(head["encoders"]), thresholds, head["origin"])
         lines.append(f"| {' | '.join(map(_text, cells))} |")
     lines.append("\n## Models\n")
-    lines += [f"- {role.replace('_', ' ')}: {_text(stage['config']['model'])}" for role, stage in config["stages"].items()]
+    lines += [
+        f"- {role.replace('_', ' ')}: {_text(stage['config']['model'])}" for role, stage in config["stages"].items()
+    ]
     lines.append(
         "\n## Limits\n\nScores can be wrong, above all on footage unlike the training data. Measure it on yours with "
         "`explicitscan evaluate` before you rely on it. Ratings cover violence and language only.\n"

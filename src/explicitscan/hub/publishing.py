@@ -22,5 +22,7 @@ def publish(save: Callable[[str], None], repo_id: str, *, private: bool, token: 
                 delete_patterns="weights-*.safetensors",
             )
         except Exception as error:  # The client raises its own, its HTTP library's and the system's errors.
-            raise ModelError(f"Can't publish {repo_id}: {error} Check the name, the network and `hf auth login`.") from error
+            raise ModelError(
+                f"Can't publish {repo_id}: {error} Check the name, the network and `hf auth login`."
+            ) from error
     return str(repo)

@@ -77,7 +77,8 @@ def _read_config(folder: Path) -> dict[str, Any]:
         raise ModelError(f"{folder} is not a saved pipeline: its config.json belongs to something else.")
     if config[_MARK] != FORMAT_VERSION:
         raise ModelError(
-            f"{folder} has pipeline format {config[_MARK]!r}, and this release reads {FORMAT_VERSION}. Upgrade explicitscan."
+            f"{folder} has pipeline format {config[_MARK]!r}, and this release reads {FORMAT_VERSION}. "
+            "Upgrade explicitscan."
         )
     return config
 

@@ -16,6 +16,7 @@ from explicitscan.media.sound import downmix, to_mono
 from explicitscan.report import Source, Utterance
 
 _MAX_CHANNELS = 32
+_USUAL_RATES = (8000, 11_025, 12_000, 16_000, 22_050, 24_000, 32_000, 44_100, 48_000, 88_200, 96_000, 192_000)
 
 
 class Clip:
@@ -53,7 +54,7 @@ class Clip:
             _to_rgb(frames[0])
         if audio is not None:
             if hasattr(audio, "get_batch"):
-                audio, sample_rate = audio[:], sample_rate or getattr(audio, "sample_rate", None)
+                audio, sample_rate = audio[:], sample_rate or _reader_rate(audio)
             audio = _to_numpy(audio)
             if sample_rate is None or not 1000 <= sample_rate <= 768_000:
                 raise MediaError(f"A Clip with audio needs a sample_rate in hertz, not {sample_rate}.")
@@ -72,6 +73,13 @@ class Clip:
         if self.frames is None or not self.fps:
             return np.zeros(0)
         return np.arange(len(self.frames)) / self.fps if self._timestamps is None else self._timestamps
+
+
+def _reader_rate(reader: Any) -> int:
+    """A `decord.AudioReader` says -1 when it keeps the file's rate, and its duration is only roughly right."""
+    if reader.sample_rate > 0:
+        return reader.sample_rate
+    return min(_USUAL_RATES, key=lambda rate: abs(rate - reader.shape[1] / reader.duration()))
 
 
 def _to_numpy(array: Any) -> np.ndarray:

@@ -18,8 +18,8 @@ from explicitscan.media.container import SharedFile, choose_streams, open_contai
 from explicitscan.media.integrity import IntegrityCheck
 from explicitscan.media.picture import FrameWrapper
 from explicitscan.media.seeking import Seeker
-from explicitscan.media.sound import SoundDecoder, to_mono
 from explicitscan.media.sidecars import content_hash, find_sidecars
+from explicitscan.media.sound import SoundDecoder, to_mono
 from explicitscan.media.subtitles import MAX_SUBTITLE_BYTES, decode_events, load_sidecar, to_cue
 from explicitscan.media.video_decoding import TimedPacket, VideoDecoder
 from explicitscan.report import Source, Utterance
@@ -50,7 +50,9 @@ class FileMedia(Media):
             for stream in streams.undecodable:
                 self.lose(0, math.inf, f"stream {stream.index} has no decoder", _MODALITIES[stream.type], stream.index)
             for index in streams.extra_pictures:
-                self.lose(0, math.inf, f"stream {index} is a further picture track, which is not examined", "picture", index)
+                self.lose(
+                    0, math.inf, f"stream {index} is a further picture track, which is not examined", "picture", index
+                )
         if streams.cover_art:
             self.note("Cover art was not examined.")
 
@@ -169,4 +171,7 @@ class FileMedia(Media):
 
     def describe(self) -> Source:
         path = os.path.abspath(self.path) if self.path else None
-        return Source(path, self.sha256, self.duration, self.frame_rate, self._timecode, *self._size, self.content_hash())
+        width, height = self._size
+        return Source(
+            path, self.sha256, self.duration, self.frame_rate, self._timecode, width, height, self.content_hash()
+        )

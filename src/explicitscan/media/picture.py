@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cache
+from typing import Any
 
 import av
 import cv2
@@ -78,7 +79,7 @@ class DecodedFrame(Frame):
     def _gray(self) -> np.ndarray:
         frame = self._frame
         if frame.format.name in _PLAIN_LUMA:
-            plane = frame.planes[0]
+            plane: Any = frame.planes[0]
             luma = np.frombuffer(plane, np.uint8).reshape(-1, plane.line_size)[: frame.height, : frame.width]
             full_range = frame.color_range == ColorRange.JPEG or frame.format.name.startswith("yuvj")
         else:

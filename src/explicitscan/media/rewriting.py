@@ -58,7 +58,10 @@ def rewrite(media: FileMedia, path: Path, edits: Edits, advance: Callable[[float
             outputs.enter_context(atomic_path(target)).write_text(text, "utf-8")
         options = {"movflags": "+faststart"} if kind.format in ("mp4", "mov") else {}
         try:
-            with media.open() as source, av.open(f"file:{draft}", "w", kind.format, container_options=options) as output:
+            with (
+                media.open() as source,
+                av.open(f"file:{draft}", "w", kind.format, container_options=options) as output,
+            ):
                 writers = _writers(media, source, output, kind, edits)
                 _copy_chapters(source, output, edits)
                 for packet, time in media.packets(source, writers):
@@ -92,7 +95,9 @@ def _writers(
     def can_copy(stream: Any) -> bool:
         # These don't say when each frame is shown, which other containers need.
         untimed = source.format.name == "avi" or source.format.flags & av.format.Flags.no_timestamps.value
-        supported = stream.cctx.codec.canonical_name in output.supported_codecs or stream.name in output.supported_codecs
+        supported = (
+            stream.cctx.codec.canonical_name in output.supported_codecs or stream.name in output.supported_codecs
+        )
         return supported and not edits.cut and (not untimed or source.format.name == kind.format)
 
     writers: dict[int, TrackWriter] = {}
@@ -143,6 +148,8 @@ def _sidecars(media: FileMedia, path: Path, edits: Edits) -> dict[Path, str]:
             format = subtitles.format if subtitles.format in ("ass", "ssa", "vtt") else "srt"
             texts[path.with_name(f"{path.stem}{qualifiers}.{format}")] = subtitles.to_string(format)
     for existing in find_sidecars(path):
-        if existing not in texts or (media.path and path.stem == media.path.stem and same_file(path.parent, media.path.parent)):
+        if existing not in texts or (
+            media.path and path.stem == media.path.stem and same_file(path.parent, media.path.parent)
+        ):
             raise ExplicitScanError(f"Players would show {existing} with the copy, unredacted. Choose another name.")
     return texts

@@ -41,7 +41,7 @@ class TrackWriter:
 
     def __init__(self, output: OutputContainer, source: Stream, stream: Any = None) -> None:
         self.output = output
-        self.stream = stream or output.add_stream_from_template(source, opaque=True)
+        self.stream: Any = stream or output.add_stream_from_template(source, opaque=True)
         self.stream.disposition = source.disposition
         self.stream.metadata.update({k: v for k, v in source.metadata.items() if k in ("language", "title")})
 
@@ -56,7 +56,13 @@ class PictureWriter(TrackWriter):
     """Blurs and cuts. Orientation, pixel aspect and colour are kept as they are stored."""
 
     def __init__(
-        self, output: OutputContainer, source: av.VideoStream, codec: str, media: Media, edits: Edits, first: av.VideoFrame
+        self,
+        output: OutputContainer,
+        source: av.VideoStream,
+        codec: str,
+        media: Media,
+        edits: Edits,
+        first: av.VideoFrame,
     ) -> None:
         rate = Fraction(float(source.guessed_rate or 25)).limit_denominator(1001)
         stream: Any = output.add_stream(codec, rate, _ENCODER_OPTIONS.get(codec, {}))
@@ -118,7 +124,9 @@ class SoundWriter(TrackWriter):
         channels, rates = source.cctx.channels, av.Codec(codec, "w").audio_rates
         self._rate = source.cctx.sample_rate if not rates or source.cctx.sample_rate in rates else 48_000
         surround = 2 < channels <= 8 and codec != "libmp3lame"
-        self._layout = av.AudioLayout(("5.1" if channels <= 6 else "7.1") if surround else "mono" if channels == 1 else "stereo")
+        self._layout = av.AudioLayout(
+            ("5.1" if channels <= 6 else "7.1") if surround else "mono" if channels == 1 else "stereo"
+        )
         stream: Any = output.add_stream(codec, self._rate, layout=self._layout)
         stream.cctx.bit_rate = min(80_000, 3 * self._rate) * self._layout.nb_channels
         super().__init__(output, source, stream)
@@ -185,7 +193,7 @@ class SubtitleWriter(TrackWriter):
             self._count += 1
             self._last = max(event.start, self._last + 1)
             line = f"{self._count},0,Default,,0,0,0,,{event.text}".encode()
-            encoded = self.stream.cctx.encode_subtitle(SubtitleSet.create(line, 0, event.duration))
+            encoded = self.stream.cctx.encode_subtitle(SubtitleSet.create(line, 0, int(event.duration)))
             encoded.stream, encoded.time_base = self.stream, Fraction(1, 1000)
             encoded.pts = encoded.dts = self._last
             encoded.duration = event.duration

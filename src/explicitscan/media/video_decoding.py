@@ -21,7 +21,7 @@ class VideoDecoder:
 
     def __init__(self, media: Media, stream: av.VideoStream, rate: float | None = None) -> None:
         self._media = media
-        self._codec = stream.cctx
+        self._codec: Any = stream.cctx
         self._codec.thread_type = "NONE" if media.still else "AUTO"
         # A still's decoder paints over a missing end unless it is told not to.
         self._codec.options = {"max_pixels": str(MAX_PIXELS)} | ({"err_detect": "explode"} if media.still else {})
@@ -60,7 +60,10 @@ class VideoDecoder:
             self.end = shown + (frame.duration * self._unit if frame.duration > 0 else self._step)
             self._media.reach(self.end)
             yield frame, shown
-        if packet is None and (self._damaged_since is not None or self._last is None):
+        if packet is None and self._last is None and not self._codec.width:
+            # Where only the decoder can tell a frame's size, it refuses a huge one just as it does a broken one.
+            self._media.lose(0.0, math.inf, f"{DAMAGED}, or over the limit of {MAX_PIXELS:,} pixels", "picture")
+        elif packet is None and (self._damaged_since is not None or self._last is None):
             self._media.lose(self._damaged_since or 0.0, math.inf, DAMAGED, "picture")
 
     def _frames(self, packet: "av.Packet[Any] | None") -> list[av.VideoFrame]:

@@ -39,11 +39,15 @@ def assemble(
         heads = [_adopt(fusion, extractor, names)]
     elif heads is None:
         if fusion is not None:
-            raise ExplicitScanError(f"{fusion.__name__} has no weights. Train it with finetune(pipe, data, fusion=...).")
+            raise ExplicitScanError(
+                f"{fusion.__name__} has no weights. Train it with finetune(pipe, data, fusion=...)."
+            )
         heads = shipped_heads()
     heads = list(heads)
 
-    available = list(dict.fromkeys([*(name for head in heads for name in head.categories if name not in CUES), "profanity"]))
+    available = list(
+        dict.fromkeys([*(name for head in heads for name in head.categories if name not in CUES), "profanity"])
+    )
     for name in names:
         if heads and name not in available:
             raise unknown("category", name, available)
@@ -69,7 +73,9 @@ def _adopt(fusion: Fusion, extractor: Extractor, names: Sequence[str]) -> Head:
     if fusion.num_categories != len(owned):
         owned = [name for name in owned if name != "profanity"]
     if fusion.num_categories != len(owned):
-        raise ExplicitScanError(f"{type(fusion).__name__} has {fusion.num_categories} outputs. Name each in `categories`.")
+        raise ExplicitScanError(
+            f"{type(fusion).__name__} has {fusion.num_categories} outputs. Name each in `categories`."
+        )
     encoders = {name: extractor.encoder(name).signature() for name in MODALITIES if name in fusion.dims}
     return Head(fusion.eval(), dict.fromkeys(owned, 0.5), encoders, origin="Passed in by the caller.")
 
@@ -94,7 +100,13 @@ def _from_words(categories: Sequence[Category], extractor: Extractor) -> Head:
     torch.nn.init.constant_(fusion.bias, _WORDS_BIAS)
     thresholds = {category.name: category.threshold for category in categories}
     origin = " ".join(f"{c.name}: {'; '.join(c.descriptions)}." for c in categories)
-    return Head(fusion.eval(), thresholds, cues.encoders, uncalibrated=tuple(thresholds), origin=f"In words, uncalibrated. {origin}")
+    return Head(
+        fusion.eval(),
+        thresholds,
+        cues.encoders,
+        uncalibrated=tuple(thresholds),
+        origin=f"In words, uncalibrated. {origin}",
+    )
 
 
 def _check_encoders(head: Head, extractor: Extractor, what: str | None = None) -> None:

@@ -15,6 +15,7 @@ from explicitscan.pipeline.swearing import Swearing
 from explicitscan.rating import Profanity, judge_severity
 from explicitscan.report import Evidence, Finding, Segment, Timeline, Utterance
 from explicitscan.segmenter import Segmenter
+from explicitscan.segmenter.context import in_context
 from explicitscan.segmenter.hysteresis import Run
 from explicitscan.times import merge
 
@@ -50,6 +51,9 @@ class Detector:
         self.scores: dict[str, list[float]] = {name: [] for name in (*self.thresholds, *self._cue_thresholds)}
         self.transcript: list[Utterance] = []
         self.found_violence = False
+        self._sustained = {name for name in self.thresholds if name in heads_for(heads, [name])[0].sustained}
+        self._pending: tuple[Encoded, dict[str, float]] | None = None
+        self._preceding: dict[str, float] | None = None
         self._previous_lines: set[Line] = set()
         self._peaks: dict[str, _Peak] = {}
         self._acts: list[tuple[Run, _Peak]] = []
@@ -64,23 +68,36 @@ class Detector:
         scores = score_windows(self.heads, [window.instances() for window in windows])
         segments = []
         for index, window in enumerate(windows):
-            self.starts.append(window.start)
-            self.ends.append(window.end)
-            for name, series in self.scores.items():
-                series.append(round(scores[name][index], 4))
-            self._read(window)
-            for name, tracker in self._trackers.items():
-                if run := tracker.feed(self.scores[name][-1]):
-                    segments += self._close(run)
-                elif tracker.open:
-                    self._remember(name, window)
-            segments += self._release(window.end)
+            following = {name: scores[name][index] for name in self.scores}
+            segments += self._advance(following)
+            self._pending = window, following
         return segments
 
     def finish(self) -> list[Segment]:
         """End every segment that is still open."""
+        segments = self._advance(None)
         runs = filter(None, (tracker.flush() for tracker in self._trackers.values()))
-        return [segment for run in runs for segment in self._close(run)] + self._release(math.inf)
+        return segments + [segment for run in runs for segment in self._close(run)] + self._release(math.inf)
+
+    def _advance(self, following: dict[str, float] | None) -> list[Segment]:
+        """Take in the pending window, now that the next one's scores are known."""
+        if self._pending is None:
+            return []
+        (window, scores), self._pending = self._pending, None
+        self.starts.append(window.start)
+        self.ends.append(window.end)
+        for name, series in self.scores.items():
+            neighbours = [other[name] for other in (self._preceding, following) if other and name in self._sustained]
+            series.append(round(in_context(scores[name], neighbours), 4))
+        self._preceding = scores
+        self._read(window)
+        segments = []
+        for name, tracker in self._trackers.items():
+            if run := tracker.feed(self.scores[name][-1]):
+                segments += self._close(run)
+            elif tracker.open:
+                self._remember(name, window)
+        return segments + self._release(window.end)
 
     def timeline(self, segments: Sequence[Segment]) -> Timeline:
         starts, ends = np.array(self.starts), np.array(self.ends)

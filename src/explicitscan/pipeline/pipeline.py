@@ -105,7 +105,12 @@ class Pipeline:
         return type(self)(**{name: getattr(self, name) for name in names} | options)
 
     def scan(
-        self, source: MediaSource | Media, *, summarize: bool = True, stop_at_first: bool = False, progress: Progress = False
+        self,
+        source: MediaSource | Media,
+        *,
+        summarize: bool = True,
+        stop_at_first: bool = False,
+        progress: Progress = False,
     ) -> Report:
         """Scan a path, bytes, a binary file or a `Clip`.
 

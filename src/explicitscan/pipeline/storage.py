@@ -54,7 +54,12 @@ def describe(pipe: "Pipeline", store: Callable[[dict[str, torch.Tensor]], str] |
     stages = {}
     for role in STAGES:
         stage = getattr(pipe, role)
-        stages[role] = {"class": type(stage).__name__, "custom": _is_custom(stage), "config": stage.config(), "version": stage.version}
+        stages[role] = {
+            "class": type(stage).__name__,
+            "custom": _is_custom(stage),
+            "config": stage.config(),
+            "version": stage.version,
+        }
         if weights := getattr(stage, "weights", None):
             stages[role]["weights"] = store(weights) if store else stage.signature()
     heads = [
@@ -108,11 +113,17 @@ def load(name: StrPath, options: dict[str, Any]) -> dict[str, Any]:
             "profanity": Profanity(config["profanity"]),
             "rating": config["rating"],
             "heads": [_load_head(folder, head, classes) for head in config["heads"]],
-            **{role: _load_stage(folder, role, config["stages"][role], options) for role in STAGES if role not in options},
+            **{
+                role: _load_stage(folder, role, config["stages"][role], options)
+                for role in STAGES
+                if role not in options
+            },
         }
         categories = extend(config["categories"], options.get("categories"))
     except (KeyError, TypeError, ValueError, AttributeError) as error:
-        raise ModelError(f"Can't load {name}: its config.json is not valid ({type(error).__name__}: {error}).") from error
+        raise ModelError(
+            f"Can't load {name}: its config.json is not valid ({type(error).__name__}: {error})."
+        ) from error
     return arguments | options | {"categories": categories}
 
 
@@ -146,10 +157,12 @@ def _load_head(folder: Path, entry: dict[str, Any], classes: Sequence[type[Fusio
     except RuntimeError as error:
         raise ModelError(f"The saved weights don't fit {name}. Has the class changed? {error}") from error
     plain = {key: entry[key] for key in ("thresholds", "encoders", "adds", "calibration", "origin")}
-    return Head(fusion.eval(), uncalibrated=tuple(entry["uncalibrated"]), **plain)
+    return Head(fusion.eval(), uncalibrated=tuple(entry["uncalibrated"]), sustained=tuple(entry["sustained"]), **plain)
 
 
-def model_names(pipe: "Pipeline", heads: Sequence[Head], modalities: Collection[str], summarize: bool) -> dict[str, str]:
+def model_names(
+    pipe: "Pipeline", heads: Sequence[Head], modalities: Collection[str], summarize: bool
+) -> dict[str, str]:
     """What a report records about the models that made it."""
     used = {f"{name}_encoder" for name in modalities} | ({"transcriber"} if "text" in modalities else set())
     stages = {role: getattr(pipe, role) for role in STAGES if role in used or (summarize and role == "summarizer")}

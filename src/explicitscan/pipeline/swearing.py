@@ -52,4 +52,6 @@ class Swearing:
 
 def _segment(swear: Swear, utterance: Utterance) -> Segment:
     evidence = Evidence(speech=1.0, quotes=(utterance.english[:300],), word=swear.word)
-    return Segment(swear.start, swear.end, "profanity", 1.0, swear.tier, {"profanity": Finding(1.0, swear.tier)}, evidence)
+    return Segment(
+        swear.start, swear.end, "profanity", 1.0, swear.tier, {"profanity": Finding(1.0, swear.tier)}, evidence
+    )

@@ -42,7 +42,9 @@ class Profanity:
         for name, entries in words.items():
             if name not in _LISTS:
                 raise unknown("profanity tier", name, _LISTS)
-            if not isinstance(entries, list | tuple) or not all(isinstance(e, str) and _WORD.search(e) for e in entries):
+            if not isinstance(entries, list | tuple) or not all(
+                isinstance(e, str) and _WORD.search(e) for e in entries
+            ):
                 raise ExplicitScanError(f"The profanity tier {name!r} must be a list of words.")
         self.words = {name: list(words.get(name, ())) for name in _LISTS}
         self._patterns = {name: _compile(entries) for name, entries in self.words.items()}
@@ -92,7 +94,10 @@ class Profanity:
         for tier in SEVERITIES[::-1]:
             for entry in self.words[tier]:
                 stem = entry.strip("*")
-                for form in (stem, *(stem + ending for ending in ("ing", "in", "ed", "er", "s") if entry.endswith("*"))):
+                for form in (
+                    stem,
+                    *(stem + ending for ending in ("ing", "in", "ed", "er", "s") if entry.endswith("*")),
+                ):
                     if form.isalnum() and len(word) < 40 and re.fullmatch(mask, form):
                         return form
         return word

@@ -69,7 +69,9 @@ def rate(
 
     top = max((level for level, _, _ in earned), default=0)
     causes = {key[1:]: indexes for key, indexes in earned.items() if key[0] == top}
-    reasons = [_reason(f"{severity} {name}", [segments[i] for i in found]) for (name, severity), found in causes.items()]
+    reasons = [
+        _reason(f"{severity} {name}", [segments[i] for i in found]) for (name, severity), found in causes.items()
+    ]
     reasons += [_reason(f"Not counted, needs review: borderline {segments[i].category}", [segments[i]]) for i in review]
     if not complete:
         reasons.append("Part of the file was not examined, so the real rating may be higher.")

@@ -104,7 +104,10 @@ class FeatureCache:
 def _write(path: Path, windows: Sequence[Encoded], gaps: list[Gap]) -> None:
     lines = {line: i for i, line in enumerate(dict.fromkeys(line for window in windows for line in window.lines))}
     index = _Index(
-        [(w.start, w.end, 0 if w.video is None else len(w.video), [*map(len, w.audio)], [lines[x] for x in w.lines]) for w in windows],
+        [
+            (w.start, w.end, 0 if w.video is None else len(w.video), [*map(len, w.audio)], [lines[x] for x in w.lines])
+            for w in windows
+        ],
         [(line.utterance, len(line.tokens)) for line in lines],
         gaps,
     )

@@ -63,12 +63,16 @@ def _find_header(text: str, path: Path) -> tuple[Iterator[tuple[int, list[str]]]
                 return rows, header, delimiter
             if line > _TITLE_ROWS:
                 break
-    raise ExplicitScanError(f"{path} needs a header with the columns path and label (and optionally group, start, end).")
+    raise ExplicitScanError(
+        f"{path} needs a header with the columns path and label (and optionally group, start, end)."
+    )
 
 
 def _example(header: list[str], cells: list[str], folder: Path, delimiter: str) -> Example:
     if any(cell for index, cell in enumerate(cells) if index >= len(header) or not header[index]) and all(header[:1]):
-        raise ExplicitScanError(f"it has more cells than the header. Put quotes around a value that holds {delimiter!r}")
+        raise ExplicitScanError(
+            f"it has more cells than the header. Put quotes around a value that holds {delimiter!r}"
+        )
     # An apostrophe before one of these keeps a spreadsheet from reading the cell as a formula.
     row = {name: re.sub(r"^'(?=[=+\-@\t\r'])", "", cell) for name, cell in zip(header, cells, strict=False)}
     labels = tuple(filter(None, map(label_name, re.split(r"[;,|+]", row.get("label", "")))))

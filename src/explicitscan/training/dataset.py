@@ -97,7 +97,8 @@ def hold_back(examples: Sequence[Example], share: float, seed: int) -> set[int]:
             if unit[0] in held or any(taken[label] + count == totals[label] for label, count in counts.items()):
                 continue
             gain = sum(
-                (abs(taken[label] - share * totals[label]) - abs(taken[label] + count - share * totals[label])) / totals[label]
+                (abs(taken[label] - share * totals[label]) - abs(taken[label] + count - share * totals[label]))
+                / totals[label]
                 for label, count in counts.items()
             )
             if any(not taken[label] for label in counts) if filling else gain > 0:

@@ -49,5 +49,9 @@ def _encode(extractor: Extractor, head: Head, window: Window, cached: Encoded) -
 
     video = tokens("video", [window] if window.frames else [])
     audio = tokens("audio", [sound for sound in window.sounds if sound is not None])
-    lines = [replace(line, tokens=torch.cat(tokens("text", passages(line.utterance)))) for line in cached.lines if "text" in head.encoders]
+    lines = [
+        replace(line, tokens=torch.cat(tokens("text", passages(line.utterance))))
+        for line in cached.lines
+        if "text" in head.encoders
+    ]
     return list(Encoded(window.start, window.end, video[0] if video else None, audio, lines).instances())

@@ -87,18 +87,24 @@ class Evaluation:
             return "n/a" if value is None else f"{value:.3f}"
 
         lines = [
-            f"F1 on {len(self.truth)} clips: micro {self.f1_micro:.3f}, macro {self.f1_macro:.3f}, weighted {self.f1_weighted:.3f}",
+            f"F1 on {len(self.truth)} clips: micro {self.f1_micro:.3f}, macro {self.f1_macro:.3f}, "
+            f"weighted {self.f1_weighted:.3f}",
             f"Frame-level AP: {shown(self.frame_ap)}    False alarms per hour: {shown(self.false_alarms_per_hour)}",
             "",
             f"{'label':<20}{'precision':>10}{'recall':>8}{'AUC':>8}{'clips':>7}",
-            *(f"{n:<20}{r.precision:>10.3f}{r.recall:>8.3f}{shown(r.auc):>8}{r.support:>7}" for n, r in self.categories.items()),
+            *(
+                f"{n:<20}{r.precision:>10.3f}{r.recall:>8.3f}{shown(r.auc):>8}{r.support:>7}"
+                for n, r in self.categories.items()
+            ),
             *(["", "Worst mistakes:"] if self.mistakes else []),
             *(f"  {m.kind} {m.category}, score {m.score:.2f} at {m.time:g} s: {m.file}" for m in self.mistakes[:10]),
         ]
         return "\n".join(map(printable, lines))
 
 
-def evaluate(pipe: Pipeline, dataset: Dataset, *, cache: StrPath | None = None, progress: Progress = None) -> Evaluation:
+def evaluate(
+    pipe: Pipeline, dataset: Dataset, *, cache: StrPath | None = None, progress: Progress = None
+) -> Evaluation:
     """Score each clip as `scan` would, from cached features.
 
     A clip counts as `normal` when none of the dataset's labels is flagged in it. A dataset of normal clips alone is
@@ -109,7 +115,9 @@ def evaluate(pipe: Pipeline, dataset: Dataset, *, cache: StrPath | None = None, 
         raise ExplicitScanError("The dataset holds no clips.")
     names = dataset.labels or list(filter(is_violent, pipe.categories)) or pipe.categories
     if missing := [name for name in names if name not in pipe.categories]:
-        raise ExplicitScanError(f"The pipeline doesn't check {', '.join(missing)}. Fine-tune it first, or fix the label.")
+        raise ExplicitScanError(
+            f"The pipeline doesn't check {', '.join(missing)}. Fine-tune it first, or fix the label."
+        )
     pipe = pipe.replace(categories=names)
     clips = FeatureCache(pipe.extractor, pipe.detector().modalities, cache).windows(dataset.examples, progress)
 
@@ -136,11 +144,13 @@ def evaluate(pipe: Pipeline, dataset: Dataset, *, cache: StrPath | None = None, 
             timed.append((timeline, np.max(list(timeline.scores.values()), 0), part, events))
 
     truth = np.array([[*(name in example.labels for name in names), not example.labels] for example in dataset])
-    own = truth.any(0)
+    own = np.asarray(truth.any(0))
     labels = [name for name, present in zip([*names, NORMAL], own, strict=True) if present]
     truth, guesses, ranks = truth[:, own], np.array(predicted)[:, own], np.array(scores)[:, own]
     results = {
-        name: CategoryResult(float((t & g).sum() / max(g.sum(), 1)), float(g[t].mean()), metrics.roc_auc(t, r), int(t.sum()))
+        name: CategoryResult(
+            float((t & g).sum() / max(g.sum(), 1)), float(g[t].mean()), metrics.roc_auc(t, r), int(t.sum())
+        )
         for name, t, g, r in zip(labels, truth.T, guesses.T, ranks.T, strict=True)
     }
     return Evaluation(

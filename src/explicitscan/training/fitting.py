@@ -55,7 +55,9 @@ class Settings:
     def __post_init__(self) -> None:
         positive = min(self.epochs, self.batch_size, self.least_steps) >= 1 and self.learning_rate > 0
         if not (positive and 0 <= self.held_back < 1 and self.optimizer in ("adamw", "sgd")):
-            raise ExplicitScanError(f"Epochs, batch size and learning rate must be positive, and held_back under 1: {self}")
+            raise ExplicitScanError(
+                f"Epochs, batch size and learning rate must be positive, and held_back under 1: {self}"
+            )
 
 
 #: The paper's settings. With one category, the loss equals its cross-entropy over two classes.
@@ -156,10 +158,14 @@ def fit(
     optimizer = (
         torch.optim.SGD(parameters, settings.learning_rate, settings.momentum, weight_decay=settings.weight_decay)
         if settings.optimizer == "sgd"
-        else torch.optim.AdamW(parameters, settings.learning_rate, weight_decay=settings.weight_decay, fused=not backbones)
+        else torch.optim.AdamW(
+            parameters, settings.learning_rate, weight_decay=settings.weight_decay, fused=not backbones
+        )
     )
     steps = max(math.ceil(len(train) / settings.batch_size), settings.least_steps)
-    schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimizer, steps * settings.epochs) if settings.anneal else None
+    schedule = (
+        torch.optim.lr_scheduler.CosineAnnealingLR(optimizer, steps * settings.epochs) if settings.anneal else None
+    )
     best_loss, best_epoch, best_state = math.inf, 0, None
     with reporting(progress, "Training") as advance, torch.enable_grad():
         for epoch in range(settings.epochs):

@@ -19,7 +19,8 @@ def f1_scores(truth: np.ndarray, predicted: np.ndarray) -> tuple[float, float, f
     padded = [np.pad(matrix, ((0, 0), (0, 1))) for matrix in (truth, predicted)]
     labels = range(truth.shape[1])
     micro, macro, weighted = (
-        float(f1_score(*padded, labels=labels, average=kind, zero_division=0)) for kind in ("micro", "macro", "weighted")
+        float(f1_score(*padded, labels=labels, average=kind, zero_division=0))
+        for kind in ("micro", "macro", "weighted")
     )
     return micro, macro, weighted
 

@@ -1,0 +1,129 @@
+import csv
+import io
+import json
+import re
+import subprocess
+import sys
+from html import unescape
+from itertools import pairwise
+
+import opentimelineio as otio
+import pytest
+import webvtt
+from botocore.session import Session
+from botocore.validate import ParamValidator
+from hypothesis import given
+
+from explicitscan import ExplicitScanError
+from explicitscan.export import FORMATS, render
+from explicitscan.report import Gap, Source
+from explicitscan.times import merge, subtract
+from tests.films import make_film
+from tests.reports import make_report, make_segment, reports
+
+RESPONSE = Session().get_service_model("rekognition").operation_model("GetContentModeration").output_shape
+
+
+def spans(items):
+    return sorted((round(item.start * 1000), round(item.end * 1000)) for item in items)
+
+
+def cue_spans(cues):
+    return [tuple(s.in_seconds() * 1000 + s.milliseconds for s in (cue.start_time, cue.end_time)) for cue in cues]
+
+
+@given(reports())
+def test_webvtt_has_a_cue_for_each_segment_and_gap(report):
+    cues = webvtt.from_string(render(report, "vtt"))
+    assert cue_spans(cues) == spans([*report.segments, *report.gaps])
+    assert not any("<" in cue.raw_text or "-->" in cue.raw_text for cue in cues)
+
+
+def test_webvtt_keeps_text_as_text():
+    (cue,) = webvtt.from_string(render(make_report([make_segment(1, 2, summary="<b> & -->\n\nx")]), "vtt"))
+    assert unescape(cue.raw_text) == "fight (mild, 0.90): <b> & --> x"
+
+
+@given(reports())
+def test_an_edl_covers_everything_with_entries_that_never_touch(report):
+    lines = [line.split() for line in render(report, "edl").splitlines() if not line.startswith("##")]
+    entries = [(round(float(start) * 1000), round(float(end) * 1000), action) for start, end, action in lines]
+    assert all(a[0] < a[1] < b[0] for a, b in pairwise(entries))
+    seen = [s for s in report.segments if s.category not in ("threat", "profanity")]
+    assert not subtract(spans([*seen, *report.gaps]), [entry[:2] for entry in entries if entry[2] == "0"])
+    assert not subtract(spans(report.segments), merge((start - 1, end + 1) for start, end, _ in entries))
+
+
+def test_an_edl_mutes_speech_around_a_cut():
+    report = make_report([make_segment(1, 9, "threat"), make_segment(4, 6)])
+    assert render(report, "edl").splitlines()[1:] == ["1.000 3.999 1", "4.000 6.000 0", "6.001 9.000 1"]
+
+
+@given(reports())
+def test_movie_content_filter_follows_its_grammar(report):
+    text = render(report, "mcf")
+    assert re.match(
+        r"WEBVTT MovieContentFilter 1\.1\.0\n\nNOTE\nSTART 00:00:00\.000\nEND \d\d:\d\d:\d\d\.\d{3}\n", text
+    )
+    cues = webvtt.from_string(text)
+    assert cue_spans(cues) == spans([*report.segments, *report.gaps])
+    line = r"(violence|punching|weapons|explosion|accident|swearing)=(low|medium|high)=(both|audio) # .+"
+    assert all(re.fullmatch(line, text) for cue in cues for text in cue.lines)
+
+
+@given(reports())
+def test_no_csv_cell_is_a_formula(report):
+    header, *rows = csv.reader(io.StringIO(render(report, "csv").removeprefix("\ufeff")))
+    assert len(rows) == len(report.segments) + len(report.gaps)
+    assert all(len(row) == len(header) for row in rows)
+    assert not any(cell.lstrip().startswith(("=", "+", "-", "@")) for row in rows for cell in row)
+
+
+@given(reports())
+def test_rekognition_fits_amazons_schema(report):
+    response = json.loads(render(report, "rekognition"))
+    assert ParamValidator().validate(response, RESPONSE).generate_report() == ""
+    assert (response["JobStatus"] == "SUCCEEDED") == report.complete
+    labels = [(label["Timestamp"], label["ModerationLabel"]) for label in response["ModerationLabels"]]
+    names = {(time, label["Name"]) for time, label in labels}
+    assert all((time, label["ParentName"]) in names for time, label in labels if label["TaxonomyLevel"] > 1)
+    assert {time for time, _ in labels} == {start for start, _ in spans([*report.segments, *report.gaps])}
+
+
+@pytest.mark.parametrize(
+    ("rate", "timecode", "expected"),
+    [(25.0, None, "00:00:02:00"), (24.0, "01:00:00:00", "01:00:02:00"), (30000 / 1001, "01:00:00;00", "01:00:01;29")],
+)
+def test_otio_markers_sit_on_the_videos_timecode(rate, timecode, expected):
+    report = make_report([make_segment(2, 4)], source=Source("/a.mp4", "0", 60, rate, timecode, 64, 48))
+    (marker,) = otio.core.deserialize_json_from_string(render(report, "otio")).tracks[0][0].markers
+    assert (marker.name, marker.marked_range.start_time.to_timecode()) == ("fight", expected)
+
+
+@pytest.mark.parametrize("format", FORMATS)
+def test_no_format_hides_an_unexamined_range(format):
+    assert "the disk caught fire" in render(make_report(gaps=[Gap(10, 20, "the disk caught fire")]), format)
+
+
+def test_an_export_never_replaces_the_film_or_its_subtitles(pipe, tmp_path):
+    report = pipe.scan(make_film(tmp_path / "a.mp4", red=[(0, 2)], cues=[(2, 3, "Hello")]))
+    for name in ("a.mp4", "a.srt"):
+        with pytest.raises(ExplicitScanError, match="Won't write"):
+            report.export("vtt", tmp_path / name)
+    report.export("vtt", tmp_path / "a.vtt")
+    assert pipe.scan(tmp_path / "a.mp4") == report
+
+
+def test_exporting_does_not_load_torch(pipe, film, tmp_path):
+    pipe.scan(film).save(tmp_path / "report.json")
+    code = f"""
+import sys, explicitscan
+assert not {{"numpy", "torch", "av"}} & set(sys.modules)
+from explicitscan.cli import main
+for format in {list(FORMATS)}:
+    assert main(["export", "report.json", "--format", format, "--output", "out." + format]) == 0
+assert main(["redact", "report.json", "--output", "out.mp4"]) == 0
+assert "torch" not in sys.modules
+"""
+    subprocess.run([sys.executable, "-c", code], cwd=tmp_path, check=True)
+    assert len(list(tmp_path.glob("out.*"))) == len(FORMATS) + 1

@@ -1,0 +1,51 @@
+import pytest
+
+from explicitscan.rating import judge_severity, rate
+from explicitscan.report import SEVERITIES, Finding
+from tests.reports import make_segment
+
+
+@pytest.mark.parametrize(
+    ("system", "expected"),
+    [
+        ("MPA", [("G", 0), ("PG", 8), ("PG-13", 13), ("R", 17)]),
+        ("US TV", [("TV-G", 0), ("TV-PG", 8), ("TV-14", 14), ("TV-MA", 17)]),
+        ("bbfc", [("U", 0), ("PG", 8), ("12", 12), ("15", 15)]),
+    ],
+)
+def test_each_severity_has_its_label(system, expected):
+    ratings = [rate([], system), *(rate([make_segment(0, 4, severity=s)], system) for s in SEVERITIES)]
+    assert [(rating.label, rating.min_age) for rating in ratings] == expected
+    assert "violence and language only" in ratings[0].scope
+
+
+def test_the_mpa_counts_expletives():
+    words = [make_segment(i, i + 0.3, "profanity", 1.0, "strong") for i in range(2)]
+    assert (rate(words[:1]).label, rate(words).label) == ("PG-13", "R")
+    assert rate(words, "tv").descriptors == ["L"]
+
+
+def test_every_category_of_a_segment_counts_and_the_cause_is_named():
+    both = make_segment(70, 74, categories={"fight": Finding(0.9, "mild"), "shooting": Finding(0.6, "strong")})
+    rating = rate([make_segment(0, 4), both])
+    assert (rating.label, rating.segments, rating.reasons) == ("R", [1], ["Strong shooting at 00:01:10."])
+
+
+def test_a_lone_borderline_segment_is_only_listed():
+    lone = make_segment(0, 2, borderline=True)
+    assert (rate([lone]).label, rate([lone]).review) == ("G", [0])
+    assert rate([lone, make_segment(9, 11, borderline=True)]).label == "PG"
+
+
+def test_an_incomplete_scan_is_never_clean():
+    assert (rate([], complete=False).label, rate([], complete=False).min_age) == ("not rated", None)
+    assert str(rate([make_segment(0, 4)], complete=False)) == "at least PG (incomplete scan)"
+
+
+def test_the_order_of_severity():
+    assert judge_severity("fight", 2) == "mild"
+    assert judge_severity("fight", 2, weapon=True) == "moderate"
+    assert judge_severity("fight", 20, blood=True) == "strong"
+    assert judge_severity("shooting", 20) == "moderate"
+    assert judge_severity("shooting", 20, weapon=True) == "strong"
+    assert judge_severity("threat", 200, weapon=True) == "mild"

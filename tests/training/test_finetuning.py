@@ -1,0 +1,95 @@
+import numpy as np
+import pytest
+import torch
+
+from explicitscan import ExplicitScanError
+from explicitscan.fusion import PAPER_FUSIONS
+from explicitscan.training import Dataset, Example, Settings, compare, evaluate, finetune
+from tests.films import found, make_clip, make_film, srt
+from tests.toy import MeanFusion
+
+FAST = Settings(learning_rate=0.2, epochs=8)
+
+
+@pytest.mark.parametrize("fusion", [None, *PAPER_FUSIONS.values()])
+def test_a_new_label_is_learnt_and_located_from_whole_clips(pipe, dataset, fusion):
+    train, test = dataset.split(0.2)
+    tuned = finetune(pipe, train, fusion=fusion, settings=Settings(epochs=4) if fusion else FAST)
+    assert evaluate(tuned, test).f1_macro == 1
+    assert found(tuned.replace(categories=["swimming"]).scan(make_clip(12, blue=[(6, 8)]))) == [("swimming", 6, 8)]
+
+
+def test_other_categories_and_the_original_keep_their_answers(pipe, dataset, film):
+    before = pipe.scan(film)
+    after = finetune(pipe, dataset, fusion=MeanFusion, settings=FAST).scan(film)
+    assert pipe.scan(film) == before
+    assert after.checked == [*before.checked, "swimming"]
+    same = {
+        name for name, scores in before.timeline.scores.items() if np.array_equal(after.timeline.scores[name], scores)
+    }
+    assert same == set(before.checked) - {"fight"}
+
+
+def test_it_is_seeded_and_leaves_the_callers_generator_alone(pipe, dataset):
+    state = torch.get_rng_state()
+    prints = [finetune(pipe, dataset, fusion=MeanFusion, settings=FAST, seed=seed).fingerprint() for seed in (1, 1, 2)]
+    assert prints[0] == prints[1] != prints[2]
+    assert torch.equal(state, torch.get_rng_state())
+
+
+def test_a_subset_of_modalities(pipe):
+    clips = [Example(make_clip(4 + i / 10, loud=[(0, 2)] * (i % 2)), ("alarm",) * (i % 2)) for i in range(20)]
+    tuned = finetune(
+        pipe, Dataset(clips), modalities=["audio"], fusion=PAPER_FUSIONS["unified"], settings=Settings(epochs=2)
+    )
+    assert list(tuned.heads[-1].encoders) == ["audio"]
+    with pytest.raises(ExplicitScanError, match="No clip labelled alarm has any text"):
+        finetune(pipe, Dataset(clips), modalities=["text"])
+
+
+def test_one_label_alone_is_refused(pipe, dataset):
+    with pytest.raises(ExplicitScanError, match="Add some normal clips"):
+        finetune(pipe, Dataset(example for example in dataset if example.labels == ("fight",)))
+
+
+def test_features_are_cached_by_content_and_a_bad_entry_is_never_used(pipe, tmp_path):
+    calls, prepare = [], pipe.audio_encoder.prepare
+    pipe.audio_encoder.prepare = lambda sound: calls.append(1) or prepare(sound)
+    path = make_film(tmp_path / "a.mp4", 2)
+
+    def run(path):
+        calls.clear()
+        result = evaluate(pipe, Dataset([Example(path, ("threat",))]), cache=tmp_path / "cache")
+        return bool(calls), result.categories["threat"].recall
+
+    assert run(path) == (True, 0)
+    path = path.rename(tmp_path / "b.mp4")
+    assert run(path) == (False, 0)
+    path.with_suffix(".srt").write_text(srt([(0, 1, "I'll hurt you")]))
+    assert run(path) == (True, 1)
+    for entry in (tmp_path / "cache").rglob("*.safetensors"):
+        entry.write_bytes(entry.read_bytes()[:-9])
+    assert [run(path), run(path)] == [(True, 1), (False, 1)]
+    pipe.audio_encoder.version = 2
+    pipe.heads[0].encoders["audio"] = pipe.audio_encoder.signature()
+    assert run(path) == (True, 1)
+
+
+def test_evaluation_figures(pipe, tmp_path):
+    red, grey = make_clip(10, red=[(2, 6)]), make_clip(10)
+    hit = Example(red, ("fight",), events=((2, 6),))
+    result = evaluate(pipe, Dataset([hit, Example(grey, ("fight",)), Example(grey), Example(grey), Example(red)]))
+    assert (result.f1_micro, result.f1_macro, result.f1_weighted) == pytest.approx((0.6, (1 / 2 + 2 / 3) / 2, 0.6))
+    assert (result.categories["fight"].precision, result.categories["normal"].recall) == pytest.approx((1 / 2, 2 / 3))
+    assert result.false_alarms_per_hour == pytest.approx(120)
+    assert sorted(mistake.kind for mistake in result.mistakes) == ["false", "missed"]
+    assert result.frame_ap == pytest.approx(0.75)
+    result.save(tmp_path)
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["confusion.png", "metrics.json", "precision_recall.png"]
+
+
+def test_the_papers_tables(pipe, dataset):
+    tables = compare(pipe, dataset, settings=Settings(epochs=2, learning_rate=3e-3))
+    assert list(tables.fusions) == list(PAPER_FUSIONS) and len(tables.modalities) == 7
+    assert tables.modalities["text"] is None and tables.modalities["audio"][1] < tables.modalities["video"][1]
+    assert "| text | n/a" in str(tables)
