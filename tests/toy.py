@@ -49,7 +49,7 @@ class Deaf(Transcriber):
 class ColourNamer(ChunkedSummarizer):
     default_model = "toy"
 
-    def caption(self, pictures):
+    def caption(self, pictures, violence):
         return "the picture is " + ("red", "green", "blue")[pictures[1].mean((0, 1)).argmax()]
 
 

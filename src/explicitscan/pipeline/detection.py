@@ -22,6 +22,7 @@ from explicitscan.times import merge
 _BORDERLINE_MARGIN = 0.1
 _BORDERLINE_SECONDS = 5.0
 _QUOTES = 3
+_SUSPECT = 0.1
 
 
 @dataclass
@@ -55,6 +56,7 @@ class Detector:
         self._pending: tuple[Encoded, dict[str, float]] | None = None
         self._preceding: dict[str, float] | None = None
         self._previous_lines: set[Line] = set()
+        self._visible: dict[float, float] = {}
         self._peaks: dict[str, _Peak] = {}
         self._acts: list[tuple[Run, _Peak]] = []
 
@@ -66,6 +68,7 @@ class Detector:
     def feed(self, windows: Sequence[Encoded]) -> list[Segment]:
         """Score some windows, and return the segments that are now final."""
         scores = score_windows(self.heads, [window.instances() for window in windows])
+        self._look(windows, scores)
         segments = []
         for index, window in enumerate(windows):
             following = {name: scores[name][index] for name in self.scores}
@@ -108,10 +111,24 @@ class Detector:
         return Timeline(starts, ends, scores)
 
     def moments(self, segment: Segment) -> list[tuple[float, float, float]]:
-        """The start, end and score of each of a segment's windows."""
+        """The start, end and score of each of a segment's windows. For violence, the score is the picture's alone."""
         inside = range(bisect_left(self.starts, segment.start), bisect_left(self.starts, segment.end))
+        if is_physical(segment.category):
+            return [(self.starts[i], self.ends[i], self._visible.get(self.starts[i], 0.0)) for i in inside]
         scores = self.scores.get(segment.category)
         return [(self.starts[i], self.ends[i], scores[i]) for i in inside] if scores else []
+
+    def _look(self, windows: Sequence[Encoded], scores: dict[str, list[float]]) -> None:
+        """Score suspect windows by their picture alone, so that a summary looks where there is most to see."""
+        acts = list(filter(is_physical, self.thresholds))
+        pictures = {
+            window.start: [{"video": window.video}]
+            for index, window in enumerate(windows)
+            if window.video is not None and any(scores[name][index] > _SUSPECT for name in acts)
+        }
+        if pictures:
+            alone = score_windows(heads_for(self.heads, acts), list(pictures.values()))
+            self._visible.update(zip(pictures, np.max([alone[name] for name in acts], 0).tolist(), strict=True))
 
     def _read(self, window: Encoded) -> None:
         for line in window.lines:

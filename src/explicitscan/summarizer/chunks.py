@@ -25,8 +25,8 @@ class ChunkedSummarizer(ModelStage):
     max_chunks: ClassVar[int] = 4
     frames: ClassVar[int] = 3
 
-    def caption(self, pictures: Sequence[np.ndarray]) -> str:
-        """One sentence about some RGB pictures from one chunk."""
+    def caption(self, pictures: Sequence[np.ndarray], violence: float) -> str:
+        """One sentence about some RGB pictures, and how sure a head is, from 0 to 1, that they show violence."""
         raise NotImplementedError
 
     def pictures(self, media: Media, chunk: Range, peak: Range) -> list[np.ndarray]:
@@ -35,27 +35,37 @@ class ChunkedSummarizer(ModelStage):
         return [frame.rgb() for time in times if (frame := media.frame_at(time))]
 
     def summarize(
-        self, source: MediaSource | Media, start: float = 0.0, end: float | None = None, moments: Sequence[Moment] = ()
+        self,
+        source: MediaSource | Media,
+        start: float = 0.0,
+        end: float | None = None,
+        *,
+        moments: Sequence[Moment] = (),
+        violent: bool = False,
     ) -> str:
         """Say in English what is seen from `start` to `end`. The result is empty if there is no picture.
 
         Args:
             moments: The start, end and score of each window, to say where to look.
+            violent: Whether those scores say how surely the picture shows violence of some kind.
         """
         with open_media(source) as media:
             if end is None:
                 end = media.expected_duration or max((frame.time for frame in media.frames(1)), default=start)
-            shown = (self.pictures(media, chunk, peak) for chunk, peak in self._chunks(start, end, moments))
-            return join_captions(self.caption(pictures) for pictures in shown if pictures)
+            return join_captions(
+                self.caption(pictures, score * violent)
+                for chunk, peak, score in self._chunks(start, end, moments)
+                if (pictures := self.pictures(media, chunk, peak))
+            )
 
-    def _chunks(self, start: float, end: float, moments: Sequence[Moment]) -> list[tuple[Range, Range]]:
+    def _chunks(self, start: float, end: float, moments: Sequence[Moment]) -> list[tuple[Range, Range, float]]:
         count = min(max(math.ceil((end - start) / self.chunk_seconds - 0.25), 1), 1000 if moments else self.max_chunks)
         scored = []
         for left, right in pairwise(np.linspace(start, end, count + 1).tolist()):
             inside = [moment for moment in moments if left <= (moment[0] + moment[1]) / 2 < right]
             *peak, score = max(inside, key=lambda moment: moment[2], default=(left, right, 0.0))
-            scored.append((score, (left, right), (peak[0], peak[1])))
-        return sorted((chunk, peak) for _, chunk, peak in sorted(scored, key=lambda x: -x[0])[: self.max_chunks])
+            scored.append(((left, right), (peak[0], peak[1]), score))
+        return sorted(sorted(scored, key=lambda chunk: -chunk[2])[: self.max_chunks])
 
 
 def join_captions(captions: Iterable[str]) -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from explicitscan.categories import SPOKEN
+from explicitscan.categories import SPOKEN, is_physical
 from explicitscan.media import Media
 from explicitscan.report import Segment
 from explicitscan.summarizer.chunks import ChunkedSummarizer, Moment
@@ -16,7 +16,10 @@ def describe(segment: Segment, summarizer: ChunkedSummarizer, media: Media, mome
     said = f'Someone says: "{" ".join(evidence.quotes)}"' if evidence.quotes else ""
     if segment.category in SPOKEN and said:
         return said
-    parts = [summarizer.summarize(media, segment.start, segment.end, moments) if evidence.picture is not None else ""]
+    parts = []
+    if evidence.picture is not None:
+        violent = is_physical(segment.category)
+        parts.append(summarizer.summarize(media, segment.start, segment.end, moments=moments, violent=violent))
     if (evidence.sound or 0) > segment.score / 3:
         parts.append(f"What sounds like {_SOUNDS.get(segment.category, segment.category.replace('_', ' '))} is heard.")
     if (evidence.speech or 0) > segment.score / 3:

@@ -29,7 +29,7 @@ class GitSummarizer(ChunkedSummarizer):
         return backbones.load(self.model, build)
 
     @torch.no_grad()
-    def caption(self, pictures: Sequence[np.ndarray]) -> str:
+    def caption(self, pictures: Sequence[np.ndarray], violence: float) -> str:
         model, processor = self.network
         pixels = processor.image_processor(images=list(pictures), return_tensors="pt").pixel_values
         pixels = pixels.reshape(1, -1, *pixels.shape[-3:]).to(self.compute.device, self.compute.dtype)

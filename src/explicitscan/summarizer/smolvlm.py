@@ -1,6 +1,5 @@
 """The default summarizer."""
 
-import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -16,9 +15,11 @@ from explicitscan.hub import backbones
 from explicitscan.media import Media
 from explicitscan.media.base import resize
 from explicitscan.summarizer.chunks import ChunkedSummarizer
+from explicitscan.summarizer.wording import Wording
 from explicitscan.times import Range
 
-_MAX_TOKENS = 32
+# How far a word for violence may trail the captioner's first choice: on any picture, and on one that surely shows some.
+_LEEWAY = 0.5, 6.0
 
 
 class _Captioner(nn.Module):
@@ -31,6 +32,7 @@ class _Captioner(nn.Module):
         vision = whole.model.vision_model
         self.compute, self.side = compute, vision.config.image_size
         self.tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+        self.wording = Wording(self.tokenizer, "<end_of_utterance>")
         self.image_token = whole.config.image_token_id
         self.patches: Any = compute.convert(vision.embeddings)
         self.vision = nn.Sequential(
@@ -48,25 +50,25 @@ class _Captioner(nn.Module):
         return self.vision(patches.contiguous())[0]
 
     @torch.inference_mode()
-    def answer(self, pictures: Sequence[np.ndarray], question: str, opening: str) -> str:
-        """Greedy decoding, up to the end of the first sentence."""
+    def answer(self, pictures: Sequence[np.ndarray], question: str, leeway: float) -> str:
         seen = [self._see(picture) for picture in pictures]
         slot = f"<fake_token_around_image><global-img>{'<image>' * len(seen[0])}<fake_token_around_image>"
-        prompt = f"<|im_start|>User:{slot * len(seen)}{question}<end_of_utterance>\nAssistant:{opening}"
+        prompt = f"<|im_start|>User:{slot * len(seen)}{question}<end_of_utterance>\nAssistant:"
         ids = torch.tensor(self.tokenizer.encode(prompt).ids, device=self.compute.device)
         inputs = self.text.embed_tokens(ids)
         inputs[ids == self.image_token] = torch.cat(seen)
-        stop, cache = self.tokenizer.token_to_id("<end_of_utterance>"), None
-        tokens: list[int] = []
-        while len(tokens) < _MAX_TOKENS:
-            output = self.text(inputs_embeds=inputs[None], cache=cache, use_cache=True)
-            token = self.logits(output.last_hidden_state[:, -1]).argmax(-1)
-            tokens.append(int(token))
-            if tokens[-1] == stop or self.tokenizer.decode(tokens[-1:]).rstrip().endswith((".", "!")):
-                return self.tokenizer.decode(tokens)
-            inputs, cache = self.text.embed_tokens(token), output.cache
-        # It ran out of room, so end at the last whole clause.
-        return re.sub(r"^(.{20,})(,| and| with| while) .*", r"\1", self.tokenizer.decode(tokens))
+        first = self.text(inputs_embeds=inputs[None], use_cache=True)
+
+        def predict(tokens: list[int]) -> torch.Tensor:
+            output = first
+            if tokens:
+                # Going back to an earlier word forgets those after it.
+                if surplus := first.cache.get_seq_length() - len(ids) - len(tokens) + 1:
+                    first.cache.crop(-surplus)
+                output = self.text(input_ids=ids.new_tensor([tokens[-1:]]), cache=first.cache, use_cache=True)
+            return self.logits(output.last_hidden_state[:, -1])[0].float().cpu()
+
+        return self.wording.sentence(predict, leeway)
 
 
 class Summarizer(ChunkedSummarizer):
@@ -74,7 +76,6 @@ class Summarizer(ChunkedSummarizer):
 
     default_model = "HuggingFaceTB/SmolVLM2-500M-Video-Instruct"
     question = "Describe what is happening in one short sentence."
-    opening = ""
 
     def build(self) -> _Captioner:
         return backbones.load(self.model, lambda folder: _Captioner(folder, self.compute))
@@ -92,5 +93,5 @@ class Summarizer(ChunkedSummarizer):
             pictures.append((action.inside(content) if action and action.close_up else content).cut(frames[pick].rgb()))
         return pictures
 
-    def caption(self, pictures: Sequence[np.ndarray]) -> str:
-        return self.network.answer(pictures, self.question, self.opening)
+    def caption(self, pictures: Sequence[np.ndarray], violence: float) -> str:
+        return self.network.answer(pictures, self.question, float(np.interp(violence, (0.3, 0.9), _LEEWAY)))
