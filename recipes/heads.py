@@ -124,7 +124,7 @@ def train_picture(pipe: Pipeline, samples: Sequence[Sample], captions: Mapping[s
     # Only fights and crashes have labelled video, so the other categories' weights are put back afterwards.
     start = {name: value.clone() for name, value in fusion.named_parameters()}
     with seeded(0):
-        fit(head, bags, [], Settings(learning_rate=0.04, weight_decay=0, epochs=16, batch_size=128))
+        fit(head, bags, [], Settings(learning_rate=0.04, weight_decay=0, epochs=16, batch_size=128, warm_up=0))
     for name, value in fusion.named_parameters():
         value.data[others] = start[name].data[others]
     _set_bias_by_false_alarms(head, [s for s in samples if not s.augmented], others, _FALSE_ALARMS)
@@ -166,7 +166,7 @@ def train_sound(pipe: Pipeline, samples: Sequence[Sample]) -> PooledFusion:
         bang, shot = sample.row.label in ("gunshot", "explosion"), sample.row.label == "gunshot"
         # There are twice as many blasts as shots.
         bags.append(_bag(sample, [bang, shot], [1, bang * (0.6 if shot else 0.3)]))
-    settings = Settings(learning_rate=2e-3, weight_decay=0.3, epochs=8, batch_size=64, modality_dropout=0)
+    settings = Settings(learning_rate=2e-3, weight_decay=0.3, epochs=8, batch_size=64, modality_dropout=0, warm_up=0)
     return _train_pooled(pipe, "audio", samples, bags, settings, 64)[0]
 
 
@@ -174,7 +174,7 @@ def train_threat(pipe: Pipeline, samples: Sequence[Sample]) -> Head:
     # HateCheck repeats each template for seven groups of people.
     weights = [0.3 if sample.row.source == "hatecheck" and sample.row.label != "profanity" else 1 for sample in samples]
     bags = [_bag(sample, [sample.row.label == "threat"], [w]) for sample, w in zip(samples, weights, strict=True)]
-    settings = Settings(learning_rate=1e-3, weight_decay=0.3, epochs=10, batch_size=64, modality_dropout=0)
+    settings = Settings(learning_rate=1e-3, weight_decay=0.3, epochs=10, batch_size=64, modality_dropout=0, warm_up=0)
     fusion, unseen = _train_pooled(pipe, "text", samples, bags, settings, 128)
     harmless = [sample.row.label != "threat" and sample.row.source == "own" for sample in samples]
     threshold = float(torch.tensor(np.quantile(unseen[harmless], 1 - _THREAT_FALSE_ALARMS)).sigmoid())

@@ -52,6 +52,7 @@ def test_corrections_by_keyboard_survive_a_reload_and_become_a_dataset(page, rep
     examples = Dataset.from_csv(tmp_path / "elsewhere" / "review.csv")
     expected = [(2, 6, ("riot", "abuse")), (7, 9, ("=smoking",)), (10, 14, ()), (17, 18, ("threat",))]
     assert [(example.start, example.end, example.labels) for example in examples] == expected
+    assert [example.rejected for example in examples] == [("fight",), (), ("shooting",), ()]
     assert {str(example.source) for example in examples} == {report.source.path}
 
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import torch
 
-from explicitscan import ExplicitScanError
+from explicitscan import Clip, ExplicitScanError
 from explicitscan.fusion import PAPER_FUSIONS
 from explicitscan.training import Dataset, Example, Settings, compare, evaluate, finetune
 from tests.films import found, make_clip, make_film, srt
@@ -45,6 +45,13 @@ def test_a_subset_of_modalities(pipe):
     assert list(tuned.heads[-1].encoders) == ["audio"]
     with pytest.raises(ExplicitScanError, match="No clip labelled alarm has any text"):
         finetune(pipe, Dataset(clips), modalities=["text"])
+
+
+def test_a_rejection_clears_its_lookalikes_and_nothing_else(pipe):
+    tuned = finetune(pipe, Dataset([Example(make_clip(4, red=[(0, 4)]), rejected=("fight",))]))
+    assert found(tuned.scan(make_clip(8, red=[(2, 4)]))) == []
+    brighter = Clip(np.full((20, 48, 64, 3), (255, 0, 0), np.uint8), 10)
+    assert found(tuned.scan(brighter)) == [("fight", 0, 2)]
 
 
 def test_one_label_alone_is_refused(pipe, dataset):

@@ -1,12 +1,11 @@
 """A transformer layer tuned for inference, which SigLIP and Whisper share."""
 
-from typing import Any
-
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
 from explicitscan.encoders.precision import Compute
+from explicitscan.hub.checkpoint import Checkpoint
 
 _LONG = 512
 
@@ -27,9 +26,10 @@ def attend(query: Tensor, key: Tensor, value: Tensor) -> Tensor:
 class FeedForward(nn.Module):
     """Normalise, expand, GELU, contract, and add to the input."""
 
-    def __init__(self, compute: Compute, norm: nn.Module, expand: nn.Linear, contract: nn.Linear) -> None:
+    def __init__(self, compute: Compute, norm: nn.Module, weights: Checkpoint) -> None:
         super().__init__()
-        self.norm, self.expand, self.contract = compute.convert(norm), compute.linear(expand), compute.linear(contract)
+        self.norm = compute.convert(norm)
+        self.expand, self.contract = compute.linear(weights.linear("fc1")), compute.linear(weights.linear("fc2"))
 
     def forward(self, x: Tensor) -> Tensor:
         # SigLIP was trained with GELU's tanh form, which is within 0.0005 of this one and six times slower.
@@ -37,14 +37,16 @@ class FeedForward(nn.Module):
 
 
 class Block(nn.Module):
-    """Self-attention and a feed-forward layer, built from the parts of a transformers layer."""
+    """Self-attention and a feed-forward layer."""
 
-    def __init__(self, compute: Compute, norm: nn.Module, attention: Any, feed_forward: FeedForward) -> None:
+    def __init__(
+        self, compute: Compute, norm: nn.Module, attention: Checkpoint, heads: int, feed_forward: FeedForward
+    ) -> None:
         super().__init__()
-        self.heads = attention.num_heads
+        self.heads = heads
         self.norm = compute.convert(norm)
-        self.qkv = compute.linear(attention.q_proj, attention.k_proj, attention.v_proj)
-        self.out = compute.linear(attention.out_proj)
+        self.qkv = compute.linear(*(attention.linear(f"{name}_proj") for name in "qkv"))
+        self.out = compute.linear(attention.linear("out_proj"))
         self.feed_forward = feed_forward
 
     def project(self, x: Tensor) -> Tensor:

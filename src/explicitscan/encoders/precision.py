@@ -1,5 +1,6 @@
 """Choosing the device and the fastest arithmetic that it does well."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import torch
@@ -40,10 +41,11 @@ class Compute:
 
     def linear(self, *layers: nn.Linear) -> nn.Module:
         """One layer that computes the outputs of `layers` side by side."""
-        weight = torch.cat([layer.weight.detach() for layer in layers])
-        bias = torch.cat([weight.new_zeros(x.out_features) if x.bias is None else x.bias.detach() for x in layers])
+        weights = [layer.weight.detach() for layer in layers]
+        bias = torch.cat([x.weight.new_zeros(len(x.weight)) if x.bias is None else x.bias.detach() for x in layers])
         if self.int8:
-            return Int8Linear(weight, bias.to(self.dtype))
+            return Int8Linear(weights, bias.to(self.dtype))
+        weight = torch.cat(weights)
         joined = nn.Linear(weight.shape[1], weight.shape[0], device="meta")
         joined.weight, joined.bias = (nn.Parameter(x.to(self.device, self.dtype)) for x in (weight, bias))
         return joined
@@ -76,12 +78,19 @@ class Int8Linear(nn.Module):
     transformers have, and makes a result independent of what else is in the batch.
     """
 
-    def __init__(self, weight: Tensor, bias: Tensor) -> None:
+    def __init__(self, weights: Sequence[Tensor], bias: Tensor) -> None:
         super().__init__()
-        self._narrow_scales = (_largest(weight)[:, 0] / 126).to(bias.dtype)
+        self._weight = torch.empty(len(bias), weights[0].shape[1], dtype=torch.int8)
+        self._narrow_scales = torch.empty_like(bias)
+        start = 0
+        # A few rows at a time, since large temporary copies leave holes in the heap that are never given back.
+        for rows in (rows for weight in weights for rows in weight.split(128)):
+            scales = (_largest(rows) / 126).to(bias.dtype)
+            self._weight[start : start + len(rows)] = (rows / scales).round_()
+            self._narrow_scales[start : start + len(rows)] = scales[:, 0]
+            start += len(rows)
         self._scales = self._narrow_scales.float()
-        self._weight = (weight / self._scales[:, None]).round_().to(torch.int8)
-        self._zeros = torch.zeros(len(weight), dtype=torch.long)
+        self._zeros = torch.zeros(len(bias), dtype=torch.long)
         self._packed: Tensor | None = None
         self._bias = bias
 
@@ -104,4 +113,6 @@ class Int8Linear(nn.Module):
 
 
 def _largest(rows: Tensor) -> Tensor:
-    return rows.abs().amax(1, keepdim=True).clamp_(min=1e-6)
+    # Positive floats sort as their bits do, and integers compare three times faster than bfloat16.
+    bits = rows.abs().view(torch.int16 if rows.element_size() == 2 else torch.int32)
+    return bits.amax(1, keepdim=True).view(rows.dtype).clamp_(min=1e-6)

@@ -11,48 +11,57 @@ from torch import Tensor, nn
 from explicitscan.encoders.blocks import Block, FeedForward
 from explicitscan.encoders.precision import Compute
 from explicitscan.hub import backbones
+from explicitscan.hub.checkpoint import Checkpoint
 
 _CAPTION_TOKENS = 64
+_EPSILON = 1e-6
+# What a configuration means when it leaves these out.
+_DEFAULTS = {"image_size": 224, "patch_size": 16, "num_attention_heads": 12}
 
 
-class PictureTower(nn.Module):
-    """Maps `(batch, side, side, 3)` uint8 to unit vectors."""
+class PatchEncoder(nn.Module):
+    """SigLIP's vision transformer, which SmolVLM2 uses too. Maps `(batch, side, side, 3)` uint8 to patch tokens."""
 
-    def __init__(self, folder: Path, compute: Compute) -> None:
-        from transformers import SiglipVisionModel
-
+    def __init__(self, weights: Checkpoint, compute: Compute) -> None:
         super().__init__()
-        model = backbones.pretrained(SiglipVisionModel, folder)
-        self.side: int = model.config.image_size
-        self.compute = compute
-        self.blocks = siglip_blocks(model.encoder.layers, compute)
-        self.embeddings = compute.convert(model.embeddings)
-        self.norm = compute.convert(model.post_layernorm)
-        self.head: Any = Compute(compute.device, torch.float32).convert(model.head)
+        config = _DEFAULTS | weights.config.get("vision_config", {})
+        self.compute, self.side, self.heads = compute, config["image_size"], config["num_attention_heads"]
+        self.patches = compute.convert(weights.convolution("embeddings.patch_embedding", config["patch_size"]))
+        self.positions: Any = compute.convert(weights.embedding("embeddings.position_embedding"))
+        self.layers = nn.Sequential()
+        for layer in weights.numbered("encoder.layers"):
+            feed_forward = FeedForward(compute, layer.norm("layer_norm2", _EPSILON), layer / "mlp")
+            norm = layer.norm("layer_norm1", _EPSILON)
+            self.layers.append(Block(compute, norm, layer / "self_attn", self.heads, feed_forward))
+        self.layers.append(compute.convert(weights.norm("post_layernorm", _EPSILON)))
 
     def forward(self, images: Tensor) -> Tensor:
         pixels = (images.to(self.compute.device).permute(0, 3, 1, 2) / 127.5 - 1).to(self.compute.dtype)
-        patches = self.norm(self.blocks(self.embeddings(pixels).contiguous()))
-        return F.normalize(self._pool(patches.float()), dim=-1)
+        return self.layers((self.patches(pixels).flatten(2).mT + self.positions.weight).contiguous())
 
-    def _pool(self, patches: Tensor) -> Tensor:
+
+class PictureTower(PatchEncoder):
+    """Maps `(batch, side, side, 3)` uint8 to unit vectors."""
+
+    def __init__(self, folder: Path, compute: Compute) -> None:
+        weights = Checkpoint(folder, "siglip") / "vision_model"
+        super().__init__(weights, compute)
+        head, exact = weights / "head", Compute(compute.device, torch.float32)
+        names = ("probe", "attention.in_proj_weight", "attention.in_proj_bias")
+        self.attention: Any = exact.convert(nn.ParameterList(head[name] for name in names))
+        self.out = exact.convert(head.linear("attention.out_proj"))
+        self.feed_forward = FeedForward(exact, head.norm("layernorm", _EPSILON), head / "mlp")
+
+    def forward(self, images: Tensor) -> Tensor:
         """SigLIP's attention pooling. With a single query, it is far cheaper to project after pooling."""
-        head, attention = self.head, self.head.attention
-        to_query, to_key, to_value = attention.in_proj_weight.view(3, attention.num_heads, attention.head_dim, -1)
-        query_bias, _, value_bias = attention.in_proj_bias.view(3, attention.num_heads, -1)
-        query = (to_query @ head.probe.flatten() + query_bias) * attention.head_dim**-0.5
+        patches = super().forward(images).float()
+        probe, weight, bias = self.attention
+        to_query, to_key, to_value = weight.view(3, self.heads, -1, patches.shape[-1])
+        query_bias, _, value_bias = bias.view(3, self.heads, -1)
+        query = (to_query @ probe.flatten() + query_bias) * query_bias.shape[1] ** -0.5
         weights = torch.softmax((query[:, None] @ to_key)[:, 0] @ patches.mT, -1)
         pooled = ((weights @ patches).transpose(0, 1) @ to_value.mT).transpose(0, 1) + value_bias
-        x = attention.out_proj(pooled.flatten(1))
-        return x + head.mlp(head.layernorm(x))
-
-
-def siglip_blocks(layers: Sequence[Any], compute: Compute) -> nn.Sequential:
-    blocks = nn.Sequential()
-    for layer in layers:
-        feed_forward = FeedForward(compute, layer.layer_norm2, layer.mlp.fc1, layer.mlp.fc2)
-        blocks.append(Block(compute, layer.layer_norm1, layer.self_attn, feed_forward))
-    return blocks
+        return F.normalize(self.feed_forward(self.out(pooled.flatten(1))), dim=-1)
 
 
 @torch.no_grad()

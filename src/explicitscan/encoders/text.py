@@ -6,21 +6,32 @@ from pathlib import Path
 from typing import Any, Literal
 
 import torch
+from tokenizers import Tokenizer
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
 from explicitscan.encoders.base import Device, Encoder
+from explicitscan.encoders.mpnet import MPNet
+from explicitscan.encoders.precision import Compute
 from explicitscan.hub import backbones
+from explicitscan.hub.checkpoint import Checkpoint
 
 _MAX_PIECES = 128
 # The last layer knows what a sentence is about, and the middle ones who does what to whom.
 _DEPTHS = (0.5, 0.75, 1.0)
 
 
-class _TextModel(nn.Module):
-    def __init__(self, model: nn.Module, tokenizer: Any) -> None:
+class _AnyModel(nn.Module):
+    """Whatever transformers can load, with `MPNet`'s interface."""
+
+    def __init__(self, folder: Path, compute: Compute) -> None:
+        from transformers import AutoModel
+
         super().__init__()
-        self.model, self.tokenizer = model, tokenizer
+        self.model = compute.convert(backbones.pretrained(AutoModel, folder))
+
+    def forward(self, ids: Tensor, mask: Tensor) -> Sequence[Tensor]:
+        return self.model(input_ids=ids, attention_mask=mask, output_hidden_states=True).hidden_states
 
 
 class TextEncoder(Encoder[str]):
@@ -51,25 +62,25 @@ class TextEncoder(Encoder[str]):
         config = backbones.read_config(self.model)
         return int(config.get("hidden_size") or config["dim"]) * (1 if self.tokens == "pieces" else len(_DEPTHS))
 
+    @cached_property
+    def _tokenizer(self) -> Tokenizer:
+        tokenizer = backbones.read(self.model, lambda folder: Tokenizer.from_file(str(folder / "tokenizer.json")))
+        tokenizer.enable_truncation(_MAX_PIECES)
+        tokenizer.no_padding()
+        return tokenizer
+
     def build(self) -> nn.Module:
-        from transformers import AutoModel, AutoTokenizer
-
-        def build(folder: Path) -> nn.Module:
-            tokenizer = AutoTokenizer.from_pretrained(folder).backend_tokenizer
-            tokenizer.enable_truncation(_MAX_PIECES)
-            tokenizer.no_padding()
-            return _TextModel(self.compute.convert(backbones.pretrained(AutoModel, folder)), tokenizer)
-
-        return backbones.load(self.model, build)
+        if self.model == self.default_model:
+            return backbones.read(self.model, lambda folder: MPNet(Checkpoint(folder, "mpnet"), self.compute))
+        return backbones.load(self.model, lambda folder: _AnyModel(folder, self.compute))
 
     def prepare(self, item: str) -> Tensor:
-        return torch.tensor(self.network.tokenizer.encode(item.encode("utf-8", "replace").decode()).ids)
+        return torch.tensor(self._tokenizer.encode(item.encode("utf-8", "replace").decode()).ids)
 
     def forward(self, prepared: Sequence[Tensor]) -> list[Tensor]:
-        model, device = self.network.model, self.compute.device
-        ids = pad_sequence(list(prepared), batch_first=True, padding_value=model.config.pad_token_id or 0).to(device)
-        mask = pad_sequence([torch.ones_like(pieces) for pieces in prepared], batch_first=True).to(device)
-        layers = model(input_ids=ids, attention_mask=mask, output_hidden_states=True).hidden_states
+        ids = pad_sequence(list(prepared), batch_first=True)
+        mask = pad_sequence([torch.ones_like(pieces) for pieces in prepared], batch_first=True)
+        layers = self.network(ids.to(self.compute.device), mask.to(self.compute.device))
         if self.tokens == "pieces":
             return [states[: len(pieces)] for states, pieces in zip(layers[-1], prepared, strict=True)]
         joined = torch.cat([layers[round(depth * (len(layers) - 1))] for depth in _DEPTHS], -1).float()

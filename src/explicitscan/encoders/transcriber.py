@@ -25,6 +25,8 @@ _LONGEST_SENTENCE = 32
 _LONG_PAUSE = 1.5
 _GUESSWORK = -1.6
 _SKIPPED_SECONDS = 2.5
+# Whisper's attention runs this many seconds ahead of a forced alignment of the same words.
+_EARLY_BY = 0.08
 
 
 class Transcriber(ModelStage):
@@ -48,7 +50,7 @@ class Transcriber(ModelStage):
         return {"language": self.language}
 
     def build(self) -> Whisper:
-        whisper = backbones.load(self.model, lambda folder: Whisper(folder, self.compute))
+        whisper = backbones.read(self.model, lambda folder: Whisper(folder, self.compute))
         codes = [token.strip("<|>") for token in whisper.languages] or ["en"]
         if self.language not in (None, *codes):
             raise unknown("language", self.language, codes)
@@ -98,6 +100,7 @@ def _unpack(words: Sequence[TimedWord], voices: Sequence[Sound]) -> list[TimedWo
         index = min(sum(anchor >= end for _, end in spans), len(spans) - 1)
         first, last = spans[index]
         shift = voices[index].time - first
+        word = replace(word, start=word.start + _EARLY_BY, end=word.end + _EARLY_BY)
         start = min(max(word.start, first), last - 0.02) + shift
         moved.append(replace(word, start=max(start, 0.0), end=max(min(word.end, last) + shift, start + 0.02)))
     return moved

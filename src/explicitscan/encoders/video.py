@@ -22,14 +22,15 @@ from explicitscan.segmenter import Window
 
 #: A token is an embedding, then whether it is a main view, whether anything moves in it, and how.
 EXTRA_DIM = 2 + MOTION_DIM
-_BATCH = 8
+# On a CPU, a larger batch no longer fits the cache and is a third slower.
+_BATCH = 4
 _REMEMBERED = 6
 # The share of a view's pixels that may change before it is encoded again. The scene behind two close-ups may change
 # more, since they cover whatever moves.
 _SAME, _SAME_SCENE = 0.002, 0.1
 _SCENE_SECONDS = 10.0
 # The mean difference in grey levels that marks another shot.
-_OTHER_SHOT = 38
+_OTHER_SHOT = 48
 
 
 @dataclass(eq=False)
@@ -65,6 +66,8 @@ class _Seen:
 def choose_views(window: Window) -> list[View]:
     """One main view from each half of the window, the scene if both are close-ups, and any shot that they miss."""
     frames = window.frames
+    if not frames:
+        return []
     grays = [frame.gray for frame in frames]
     content = find_content(grays)
     thumbs = thumbnails(grays, content)
@@ -94,7 +97,7 @@ def choose_views(window: Window) -> list[View]:
 
 
 class VideoEncoder(Encoder[Window]):
-    """Encodes a window's frames as two to four tokens.
+    """Encodes a window's frames as two to four tokens. A window without frames gives none.
 
     Args:
         reuse: Skip SigLIP for a view that looks the same as one just seen.
@@ -116,14 +119,15 @@ class VideoEncoder(Encoder[Window]):
         return backbones.read_config(self.model).get("vision_config", {}).get("hidden_size", 768) + EXTRA_DIM
 
     def build(self) -> PictureTower:
-        return backbones.load(self.model, lambda folder: PictureTower(folder, self.compute))
+        return backbones.read(self.model, lambda folder: PictureTower(folder, self.compute))
 
     def prepare(self, item: Window) -> list[View]:
         return choose_views(item)
 
     def forward(self, prepared: Sequence[list[View]]) -> list[Tensor]:
         embeddings = self._embed([view for views in prepared for view in views])
-        return list(map(_tokens, prepared, embeddings.split([len(views) for views in prepared])))
+        parts = embeddings.split([len(views) for views in prepared])
+        return [_tokens(views, list(part), self.dim) for views, part in zip(prepared, parts, strict=True)]
 
     def encode(self, items: Iterable[Window], memory: dict[str, Any] | None = None) -> list[Tensor]:
         if not self.reuse:
@@ -141,18 +145,22 @@ class VideoEncoder(Encoder[Window]):
             matches[view] = seen or _Seen(view.thumb, view.frame.time)
             recent.append(matches[view])
         with torch.no_grad():
-            for view, embedding in zip(new, self._embed(new).cpu() if new else (), strict=True):
+            for view, embedding in zip(new, self._embed(new).cpu(), strict=True):
                 matches[view].embedding = embedding
-        return [_tokens(views, torch.stack([matches[view].embedding for view in views])) for views in prepared]
+        return [_tokens(views, [matches[view].embedding for view in views], self.dim) for views in prepared]
 
     def _embed(self, views: Sequence[View]) -> Tensor:
+        if not views:
+            return torch.zeros(0, self.dim - EXTRA_DIM)
         side = self.network.side
         images = torch.from_numpy(np.stack([resize(view.box.cut(view.frame.rgb()), side, side) for view in views]))
-        size = _BATCH if self.compute.device.type == "cpu" else 8 * _BATCH
+        size = _BATCH if self.compute.device.type == "cpu" else 16 * _BATCH
         return torch.cat([self.network(batch) for batch in images.split(size)])
 
 
-def _tokens(views: Sequence[View], embeddings: Tensor) -> Tensor:
+def _tokens(views: Sequence[View], embeddings: Sequence[Tensor], dim: int) -> Tensor:
     # Unit variance in each dimension suits a freshly initialised head.
-    extras = torch.stack([view.extras() for view in views]).to(embeddings.device)
-    return torch.cat([embeddings * embeddings.shape[1] ** 0.5, extras], 1)
+    rows = [
+        torch.cat([x * len(x) ** 0.5, view.extras().to(x.device)]) for view, x in zip(views, embeddings, strict=True)
+    ]
+    return torch.stack(rows) if rows else torch.zeros(0, dim)

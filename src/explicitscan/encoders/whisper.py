@@ -17,9 +17,10 @@ from torch import Tensor, nn
 from explicitscan.encoders.alignment import TimedWord, group_words, token_times
 from explicitscan.encoders.blocks import Block, FeedForward
 from explicitscan.encoders.precision import Compute
-from explicitscan.hub import backbones
+from explicitscan.hub.checkpoint import Checkpoint
 from explicitscan.media import SAMPLE_RATE
 
+_EPSILON = 1e-5
 _MAX_TOKENS = 440
 _TOKENS_A_SECOND = 16
 # Short English phrases are often taken for another language, so English needs only this much probability.
@@ -35,19 +36,19 @@ class Heard:
     english: list[TimedWord]
 
 
-def _block(layer: Any, compute: Compute) -> Block:
-    feed_forward = FeedForward(compute, layer.final_layer_norm, layer.fc1, layer.fc2)
-    return Block(compute, layer.self_attn_layer_norm, layer.self_attn, feed_forward)
+def _block(layer: Checkpoint, compute: Compute) -> Block:
+    feed_forward = FeedForward(compute, layer.norm("final_layer_norm", _EPSILON), layer)
+    norm, heads = layer.norm("self_attn_layer_norm", _EPSILON), layer.config["decoder_attention_heads"]
+    return Block(compute, norm, layer / "self_attn", heads, feed_forward)
 
 
 class _DecoderLayer(nn.Module):
-    def __init__(self, layer: Any, compute: Compute) -> None:
+    def __init__(self, layer: Checkpoint, compute: Compute) -> None:
         super().__init__()
-        cross = layer.encoder_attn
+        query, key, value, out = (layer.linear(f"encoder_attn.{name}_proj") for name in ("q", "k", "v", "out"))
         self.block = _block(layer, compute)
-        self.norm = compute.convert(layer.encoder_attn_layer_norm)
-        self.query, self.out = compute.linear(cross.q_proj), compute.linear(cross.out_proj)
-        self.key_value = compute.linear(cross.k_proj, cross.v_proj)
+        self.norm = compute.convert(layer.norm("encoder_attn_layer_norm", _EPSILON))
+        self.query, self.key_value, self.out = compute.linear(query), compute.linear(key, value), compute.linear(out)
 
     def read(self, sound: Tensor) -> Tensor:
         """The sound's keys and values, as `(2, heads, frames, dim)`."""
@@ -72,24 +73,24 @@ class Whisper(nn.Module):
 
     def __init__(self, folder: Path, compute: Compute) -> None:
         from tokenizers import Tokenizer
-        from transformers import WhisperFeatureExtractor, WhisperModel
+        from torchaudio.transforms import MelSpectrogram
 
         super().__init__()
-        model = backbones.pretrained(WhisperModel, folder)
-        encoder, decoder = model.encoder, model.decoder
+        weights = Checkpoint(folder, "whisper")
+        encoder, decoder = weights / "model.encoder", weights / "model.decoder"
         self.compute = compute
-        self.features = WhisperFeatureExtractor.from_pretrained(folder)
+        mels = weights.config["num_mel_bins"]
+        self.mel = MelSpectrogram(SAMPLE_RATE, 400, hop_length=160, n_mels=mels, norm="slaney", mel_scale="slaney")
         self.tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
-        self.conv1, self.conv2 = compute.convert(encoder.conv1), compute.convert(encoder.conv2)
-        self.sound_positions: Any = compute.convert(encoder.embed_positions)
-        blocks = (_block(layer, compute) for layer in encoder.layers)
-        self.encoder = nn.Sequential(*blocks, compute.convert(encoder.layer_norm))
-        self.layers: Any = nn.ModuleList(_DecoderLayer(layer, compute) for layer in decoder.layers)
-        vocabulary = nn.Linear(1, 1, bias=False, device="meta")
-        vocabulary.weight, vocabulary.out_features = decoder.embed_tokens.weight, model.config.vocab_size
-        self.logits = nn.Sequential(compute.convert(decoder.layer_norm), compute.linear(vocabulary))
-        self.tokens: Any = compute.convert(decoder.embed_tokens)
-        self.positions: Any = compute.convert(decoder.embed_positions)
+        self.conv1, self.conv2 = (compute.convert(encoder.convolution(f"conv{n}", stride=n, padding=1)) for n in (1, 2))
+        self.sound_positions: Any = compute.convert(encoder.embedding("embed_positions"))
+        blocks = (_block(layer, compute) for layer in encoder.numbered("layers"))
+        self.encoder = nn.Sequential(*blocks, compute.convert(encoder.norm("layer_norm", _EPSILON)))
+        self.layers: Any = nn.ModuleList(_DecoderLayer(layer, compute) for layer in decoder.numbered("layers"))
+        norm = compute.convert(decoder.norm("layer_norm", _EPSILON))
+        self.logits = nn.Sequential(norm, compute.linear(decoder.linear("embed_tokens")))
+        self.tokens: Any = compute.convert(decoder.embedding("embed_tokens"))
+        self.positions: Any = compute.convert(decoder.embedding("embed_positions"))
 
         config = json.loads((folder / "generation_config.json").read_bytes())
         self.start, self.end = config["decoder_start_token_id"], config["eos_token_id"]
@@ -102,7 +103,9 @@ class Whisper(nn.Module):
     @torch.inference_mode()
     def hear(self, samples: np.ndarray, language: str | None = None) -> Heard:
         """Transcribe up to 30 s, and translate it unless it is English."""
-        mel = self.features(samples, sampling_rate=SAMPLE_RATE, return_tensors="pt").input_features
+        padded = F.pad(torch.as_tensor(samples, dtype=torch.float32), (0, 30 * SAMPLE_RATE - len(samples)))
+        mel = self.mel(padded)[None, :, :-1].clamp(min=1e-10).log10()
+        mel = (mel.clamp(min=mel.max() - 8) + 4) / 4
         x = F.gelu(self.conv2(F.gelu(self.conv1(mel.to(self.compute.device, self.compute.dtype)))))
         encoded = self.encoder(x.mT.contiguous() + self.sound_positions.weight)[0]
         sound = [layer.read(encoded) for layer in self.layers]

@@ -21,7 +21,7 @@ from explicitscan.report import Report, Segment
 from explicitscan.times import Range, overlap, subtract
 
 # Whisper's word times are this loose, and subtitles can be a second early or late.
-_SPEECH_MARGIN = 0.15
+_SPEECH_MARGIN = 0.2
 _SUBTITLE_SLACK = 1.0
 
 

@@ -92,8 +92,14 @@ class DecodedFrame(Frame):
         return np.asarray(converted.to_ndarray())
 
     def _scale(self, image: np.ndarray, side: int) -> np.ndarray:
-        # One field is one instant, so it shows no combing.
-        return resize(image[::2] if self._interlaced else image, *fit(*self._size, side))
+        return resize(_deinterlace(image) if self._interlaced else image, *fit(*self._size, side))
+
+
+def _deinterlace(image: np.ndarray) -> np.ndarray:
+    """Hold each line of the second field between its neighbours. Combing goes, and detail that is still stays."""
+    above, below, result = image[:-2:2], image[2::2], image.copy()
+    np.clip(image[1:-1:2], np.minimum(above, below), np.maximum(above, below), out=result[1:-1:2])
+    return result
 
 
 class FrameWrapper:

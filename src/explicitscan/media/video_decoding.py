@@ -1,6 +1,7 @@
 """Video packets become timed frames, and damage becomes gaps."""
 
 import math
+import os
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -10,6 +11,8 @@ from explicitscan.media.base import Media, tick
 from explicitscan.media.container import MAX_PIXELS
 
 DAMAGED = "the picture is damaged"
+# Frames this large are halved before anything looks at them, which smooths block edges as the loop filter would.
+_LARGE = 1440
 TimedPacket = tuple["av.Packet[Any]", float | None]
 
 
@@ -25,6 +28,11 @@ class VideoDecoder:
         self._codec.thread_type = "NONE" if media.still else "AUTO"
         # A still's decoder paints over a missing end unless it is told not to.
         self._codec.options = {"max_pixels": str(MAX_PIXELS)} | ({"err_detect": "explode"} if media.still else {})
+        if rate is not None:
+            # A skipped frame leaves its thread idle, so there are more threads than cores.
+            self._codec.thread_count = min(2 * (os.cpu_count() or 1) + 2, 16)
+            if min(self._codec.width, self._codec.height) >= _LARGE and self._codec.name in ("h264", "hevc"):
+                self._codec.options["skip_loop_filter"] = "all"
         self._unit = float(stream.time_base)
         # AVI stores only the decoding order, so its packets don't say when they are shown.
         self._rate = None if stream.container.format.name == "avi" else rate

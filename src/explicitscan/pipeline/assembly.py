@@ -20,9 +20,9 @@ from explicitscan.pipeline.storage import shipped_heads
 from explicitscan.segmenter import Segmenter
 from explicitscan.summarizer import GitSummarizer
 
-# A picture must fit a category in words this much better, in log odds, than every everyday caption together.
-_WORDS_BIAS = -0.5
-_SAME_THING = 0.9
+# Everyday captions are many, so together they may fit this much better, in log odds, before they outweigh a category.
+_WORDS_BIAS = 1.0
+_SAME_THING = 0.87
 
 
 def assemble(

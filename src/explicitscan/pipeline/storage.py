@@ -19,6 +19,7 @@ from explicitscan.encoders.video import VideoEncoder
 from explicitscan.errors import ModelError
 from explicitscan.files import StrPath
 from explicitscan.fusion import PAPER_FUSIONS, Fusion, Head, LinearFusion
+from explicitscan.fusion.lookalikes import LookalikeFusion
 from explicitscan.fusion.picture import PictureFusion
 from explicitscan.fusion.pooled import PooledFusion
 from explicitscan.fusion.prompts import PromptFusion
@@ -40,7 +41,15 @@ _BUILT_IN: dict[str, Any] = {
     built_in.__name__: built_in
     for built_in in (
         *(VideoEncoder, SlowFastEncoder, AudioEncoder, Transcriber, TextEncoder, Summarizer, GitSummarizer),
-        *(LinearFusion, PictureFusion, PooledFusion, PromptFusion, ViolenceFusion, *PAPER_FUSIONS.values()),
+        *(
+            LinearFusion,
+            LookalikeFusion,
+            PictureFusion,
+            PooledFusion,
+            PromptFusion,
+            ViolenceFusion,
+            *PAPER_FUSIONS.values(),
+        ),
     )
 }
 

@@ -10,8 +10,9 @@ from torch import nn
 
 from explicitscan.encoders.framing import find_action, find_content, thumbnails
 from explicitscan.encoders.precision import Compute
-from explicitscan.encoders.siglip import siglip_blocks
+from explicitscan.encoders.siglip import PatchEncoder
 from explicitscan.hub import backbones
+from explicitscan.hub.checkpoint import Checkpoint
 from explicitscan.media import Media
 from explicitscan.media.base import resize
 from explicitscan.summarizer.chunks import ChunkedSummarizer
@@ -29,25 +30,18 @@ class _Captioner(nn.Module):
 
         super().__init__()
         whole = backbones.pretrained(SmolVLMForConditionalGeneration, folder)
-        vision = whole.model.vision_model
-        self.compute, self.side = compute, vision.config.image_size
+        self.compute = compute
         self.tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
         self.wording = Wording(self.tokenizer, "<end_of_utterance>")
         self.image_token = whole.config.image_token_id
-        self.patches: Any = compute.convert(vision.embeddings)
-        self.vision = nn.Sequential(
-            siglip_blocks(vision.encoder.layers, compute),
-            compute.convert(vision.post_layernorm),
-            compute.convert(whole.model.connector),
-        )
+        self.vision = PatchEncoder(Checkpoint(folder, "smolvlm", "idefics3") / "model.vision_model", compute)
+        self.connector = compute.convert(whole.model.connector)
         self.text: Any = compute.convert(whole.model.text_model)
         self.logits = compute.linear(whole.lm_head)
 
     def _see(self, picture: np.ndarray) -> torch.Tensor:
-        image = torch.from_numpy(np.array(resize(picture, self.side, self.side))).to(self.compute.device)
-        pixels = (image.permute(2, 0, 1)[None] / 127.5 - 1).to(self.compute.dtype)
-        patches = self.patches.patch_embedding(pixels).flatten(2).mT + self.patches.position_embedding.weight
-        return self.vision(patches.contiguous())[0]
+        image = np.array(resize(picture, self.vision.side, self.vision.side))
+        return self.connector(self.vision(torch.from_numpy(image)[None]))[0]
 
     @torch.inference_mode()
     def answer(self, pictures: Sequence[np.ndarray], question: str, leeway: float) -> str:

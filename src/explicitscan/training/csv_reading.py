@@ -13,7 +13,7 @@ from explicitscan.files import decode_text
 from explicitscan.training.example import Example, label_name
 
 MAX_CSV_BYTES = 256 << 20
-_COLUMNS = ("path", "label", "group", "start", "end")
+_COLUMNS = ("path", "label", "group", "start", "end", "rejected")
 _TITLE_ROWS = 20
 _TIME = re.compile(r"(?:(?:(\d+):)?(\d+):)?(\d+(?:[.,]\d*)?|[.,]\d+)(e[+-]?\d+)?\s*s?", re.IGNORECASE)
 
@@ -75,7 +75,7 @@ def _example(header: list[str], cells: list[str], folder: Path, delimiter: str) 
         )
     # An apostrophe before one of these keeps a spreadsheet from reading the cell as a formula.
     row = {name: re.sub(r"^'(?=[=+\-@\t\r'])", "", cell) for name, cell in zip(header, cells, strict=False)}
-    labels = tuple(filter(None, map(label_name, re.split(r"[;,|+]", row.get("label", "")))))
+    labels, rejected = _names(row.get("label", "")), _names(row.get("rejected", ""))
     if not row.get("path"):
         raise ExplicitScanError("the path is empty")
     if not labels or not all(map(str.isprintable, labels)):
@@ -84,7 +84,11 @@ def _example(header: list[str], cells: list[str], folder: Path, delimiter: str) 
     if source is None:
         raise ExplicitScanError(f"there is no file {folder / row['path']}. Paths are relative to the CSV")
     start, end = _seconds(row.get("start", ""), 0.0, delimiter), _seconds(row.get("end", ""), math.inf, delimiter)
-    return Example(source, labels, row.get("group", ""), start, end)
+    return Example(source, labels, row.get("group", ""), start, end, rejected=rejected)
+
+
+def _names(cell: str) -> tuple[str, ...]:
+    return tuple(filter(None, map(label_name, re.split(r"[;,|+]", cell))))
 
 
 def _is_file(path: Path) -> bool:

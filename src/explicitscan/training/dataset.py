@@ -22,7 +22,7 @@ class Dataset:
 
     @classmethod
     def from_csv(cls, path: StrPath) -> "Dataset":
-        """Read the columns `path` and `label`, and optionally `group`, `start` and `end`."""
+        """Read the columns `path` and `label`, and optionally `group`, `start`, `end` and `rejected`."""
         return cls._of(read_csv(Path(path)), path)
 
     @classmethod
@@ -69,9 +69,16 @@ class Dataset:
         """The categories that occur, without `normal`."""
         return sorted({label for example in self for label in example.labels})
 
+    @property
+    def rejected(self) -> list[str]:
+        """The categories that occur only as false alarms."""
+        return sorted({name for example in self for name in example.rejected} - set(self.labels))
+
     def binary(self) -> "Dataset":
         """The paper's task: every label but profanity becomes `violent`."""
-        return Dataset(replace(e, labels=(VIOLENT,) if set(e.labels) - {"profanity"} else ()) for e in self)
+        return Dataset(
+            replace(e, labels=(VIOLENT,) if set(e.labels) - {"profanity"} else (), rejected=()) for e in self
+        )
 
     def split(self, test: float = 0.2, seed: int = 0) -> tuple["Dataset", "Dataset"]:
         """Hold back about `test` of each label's clips, never dividing a group or a file."""

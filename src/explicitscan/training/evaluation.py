@@ -118,6 +118,7 @@ def evaluate(
         raise ExplicitScanError(
             f"The pipeline doesn't check {', '.join(missing)}. Fine-tune it first, or fix the label."
         )
+    names = [*names, *(name for name in dataset.rejected if name in pipe.categories and name not in names)]
     pipe = pipe.replace(categories=names)
     clips = FeatureCache(pipe.extractor, pipe.detector().modalities, cache).windows(dataset.examples, progress)
 

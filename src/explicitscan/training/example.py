@@ -25,6 +25,7 @@ class Example:
         group: Examples from one recording share a group, and stay on one side of a split. By default, the file.
         start: Where the labelled part begins, in seconds.
         events: When the labelled events happen, if that is known. Only frame-level AP uses it.
+        rejected: Categories that were flagged here by mistake.
     """
 
     source: Path | Clip
@@ -33,6 +34,7 @@ class Example:
     start: float = 0.0
     end: float = math.inf
     events: tuple[Range, ...] | None = None
+    rejected: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         if not isinstance(self.source, Clip):
@@ -40,6 +42,8 @@ class Example:
         labels = dict.fromkeys([self.labels] if isinstance(self.labels, str) else self.labels)
         if NORMAL in labels and len(labels) > 1:
             raise ExplicitScanError(f"a clip can't be both normal and {', '.join(x for x in labels if x != NORMAL)}")
+        if both := set(labels) & set(self.rejected):
+            raise ExplicitScanError(f"{min(both)} can't be both a label and rejected")
         if not 0 <= self.start < self.end:
             raise ExplicitScanError(f"the end ({self.end:g}) must come after the start ({self.start:g}), from 0 on")
         object.__setattr__(self, "labels", tuple(label for label in labels if label != NORMAL))

@@ -19,6 +19,7 @@ from explicitscan.training.calibration import fit_calibration, pick_threshold
 from explicitscan.training.dataset import Dataset, hold_back
 from explicitscan.training.end_to_end import encode_afresh, trainable
 from explicitscan.training.fitting import Bag, Settings, balance, fit, predict, seeded
+from explicitscan.training.rejections import remember_rejections
 
 # With nothing held back to say when to stop, a correction is kept short.
 _BLIND_EPOCHS = 4
@@ -37,6 +38,8 @@ def finetune(
 ) -> Pipeline:
     """Train a head for the dataset's labels, and return a new pipeline with it. Other categories keep their answers.
 
+    A category that occurs only as `rejected` is lowered on windows that closely resemble the rejected ones.
+
     Args:
         fusion: A `Fusion` subclass, which replaces the pipeline's answers for these labels. By default, a linear head
             learns a correction to those answers, which needs far fewer clips.
@@ -48,6 +51,10 @@ def finetune(
     settings = settings or Settings()
     modalities = _check_modalities(modalities)
     dataset = task_for(pipe, dataset)
+    if mistaken := [name for name in dataset.rejected if heads_for(pipe.heads, [name])]:
+        pipe = remember_rejections(pipe, dataset, mistaken, cache, progress)
+        if not set(dataset.labels) - {"profanity"}:
+            return pipe
     categories = _trainable_labels(dataset)
     if isinstance(fusion, Fusion):
         raise ExplicitScanError(f"Pass the class {type(fusion).__name__} as fusion, not an instance of it.")

@@ -35,6 +35,8 @@ class Settings:
         balance: Weigh each category's clips as much as all the others.
         modality_dropout: The chance that sound or speech is hidden from a clip with a picture, so that the head learns
             nothing from whether they exist.
+        warm_up: For this many epochs a clip's label is shared among all its windows, and not only the best. Otherwise a
+            head that starts on the wrong window never finds the right one.
         end_to_end: Train the encoders too. This decodes every clip in every epoch, and wants a GPU.
     """
 
@@ -50,6 +52,7 @@ class Settings:
     held_back: float = 0.2
     balance: bool = True
     modality_dropout: float = 0.3
+    warm_up: int = 3
     end_to_end: bool = False
 
     def __post_init__(self) -> None:
@@ -72,6 +75,7 @@ PAPER = Settings(
     held_back=0.0,
     balance=False,
     modality_dropout=0.0,
+    warm_up=0,
     end_to_end=True,
 )
 
@@ -109,8 +113,8 @@ def balance(bags: Sequence[Bag]) -> None:
         bag.weight = bag.weight * len(bags) / 2 / torch.where(bag.target > 0, positive, negative).clamp(min=1e-9)
 
 
-def bag_logits(head: Head, bags: Sequence[Bag], dropout: float = 0.0) -> Tensor:
-    """`(bags, categories)`: the mean logit of each bag's best windows."""
+def bag_logits(head: Head, bags: Sequence[Bag], dropout: float = 0.0, soft: bool = False) -> Tensor:
+    """`(bags, categories)`: the mean logit of each bag's best windows, or with `soft` a smooth maximum of all."""
     groups = [_drop(bag.instances() if callable(bag.instances) else bag.instances, dropout) for bag in bags]
     logits, present = head.forward([instance for group in groups for instance in group])
     if bags[0].offsets is not None:
@@ -118,6 +122,8 @@ def bag_logits(head: Head, bags: Sequence[Bag], dropout: float = 0.0) -> Tensor:
     sizes = [len(group) for group in groups]
     rows = torch.where(present[:, None], logits, NOTHING).split(sizes)
     ranked = pad_sequence(list(rows), batch_first=True, padding_value=-math.inf).sort(1, descending=True).values
+    if soft:
+        return ranked.logsumexp(1) - torch.tensor(sizes).log()[:, None]
     picks = torch.tensor([math.ceil(size / _WINDOWS_A_PICK) for size in sizes])
     picked = torch.arange(ranked.shape[1]) < picks[:, None]
     return torch.where(picked[..., None], ranked, 0).sum(1) / picks[:, None]
@@ -173,7 +179,8 @@ def fit(
             head.fusion.train()
             for step, indexes in zip(range(steps), _batches(len(train), settings.batch_size), strict=False):
                 batch = [train[index] for index in indexes]
-                loss = _loss(bag_logits(head, batch, settings.modality_dropout), batch) + head.fusion.penalty()
+                logits = bag_logits(head, batch, settings.modality_dropout, soft=epoch < settings.warm_up)
+                loss = _loss(logits, batch) + head.fusion.penalty()
                 if not loss.isfinite():
                     raise ModelError(
                         f"Training {type(head.fusion).__name__} gave a loss of {float(loss.detach())}. Lower the "

@@ -113,16 +113,22 @@ function without(ranges, holes) {
 
 function rows() {
   const kept = cards().filter((card) => card.dataset.verdict === "confirm");
-  const found = kept.map((card) => [...span(card), one(".label", card).value]);
+  const names = (text) => text.split(/[;,|+]/).map((name) => name.trim().toLowerCase().replace(/[\s_-]+/g, "_"));
+  const dropped = (card, label) => card.matches(".added") ? "" :
+    names(one(".label", card).defaultValue).filter((name) => !names(label).includes(name)).join("; ");
+  const found = kept.map((card) => [...span(card), one(".label", card).value, dropped(card, one(".label", card).value)]);
   // A rejected range is normal only where no other segment, and nothing unexamined, lies over it.
   const notNormal = [...cards().filter((card) => card.dataset.verdict !== "reject"), ...all("#unexamined i")].map(span);
-  const rejected = cards().filter((card) => card.dataset.verdict === "reject" && !card.matches(".added")).map(span);
-  const rest = one("#rest").checked ? without([[0, duration]], rejected) : [];
+  const rejected = cards().filter((card) => card.dataset.verdict === "reject" && !card.matches(".added"));
+  const rest = one("#rest").checked ? without([[0, duration]], rejected.map(span)) : [];
   // Short pieces, so that each is a lesson of its own.
   const pieces = rest.flatMap(([start, end]) =>
     Array.from({ length: Math.ceil((end - start) / 10) }, (_, i) => [start + 10 * i, Math.min(start + 10 * i + 10, end)]));
-  const normal = [...without(rejected, notNormal), ...without(pieces, notNormal).filter(([a, b]) => b - a >= 1)];
-  return [...found, ...normal.map((range) => [...range, "normal"])].filter(([a, b]) => b - a >= 0.002).sort((a, b) => a[0] - b[0]);
+  const normal = [
+    ...rejected.flatMap((card) => without([span(card)], notNormal).map((range) => [...range, "normal", dropped(card, "")])),
+    ...without(pieces, notNormal).filter(([a, b]) => b - a >= 1).map((range) => [...range, "normal", ""]),
+  ];
+  return [...found, ...normal].filter(([a, b]) => b - a >= 0.002).sort((a, b) => a[0] - b[0]);
 }
 
 function download() {
@@ -133,9 +139,10 @@ function download() {
   }
   // An apostrophe keeps a spreadsheet from reading a cell as a formula.
   const cell = (text) => `"${text.replace(/^(?=\s*[=+\-@'])/, "'").replaceAll('"', '""')}"`;
-  const lines = found.map(([start, end, label]) => [cell(page.path || page.name), cell(label), start.toFixed(3), end.toFixed(3)]);
+  const lines = found.map(([start, end, label, rejected]) =>
+    [cell(page.path || page.name), cell(label), start.toFixed(3), end.toFixed(3), cell(rejected)]);
   const link = document.createElement("a");
-  link.href = URL.createObjectURL(new Blob(["\ufeff", ["path,label,start,end", ...lines, ""].join("\r\n")], { type: "text/csv" }));
+  link.href = URL.createObjectURL(new Blob(["\ufeff", ["path,label,start,end,rejected", ...lines, ""].join("\r\n")], { type: "text/csv" }));
   link.download = `${page.name}.review.csv`;
   link.click();
   unsaved = false;
