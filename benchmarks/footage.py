@@ -65,18 +65,18 @@ class Footage:
         minutes[41] = self.still("event", read_frames(row.item, RATE)[:RATE])
         return self.joined("quiet-hour", minutes), 41 * 60 + 30.5
 
-    def joined(self, name: str, minutes: list[Path]) -> Path:
-        """One-minute files end to end, without encoding again."""
+    def joined(self, name: str, parts: list[Path], seconds: int = 60) -> Path:
+        """Files of one length end to end, without encoding again."""
         path = self.folder / f"{name}.mkv"
         if not path.exists():
             with atomic_path(path) as draft, av.open(str(draft), "w", format="matroska") as output:
-                for minute, part in enumerate(minutes):
+                for index, part in enumerate(parts):
                     with av.open(str(part)) as source:
-                        if not minute:
+                        if not index:
                             streams = [output.add_stream_from_template(stream) for stream in source.streams]
                         for packet in source.demux():
-                            if packet.size and 0 <= packet.pts * packet.time_base < 60:
-                                shift = round(minute * 60 / packet.time_base)
+                            if packet.size and 0 <= packet.pts * packet.time_base < seconds:
+                                shift = round(index * seconds / packet.time_base)
                                 packet.pts, packet.dts = packet.pts + shift, packet.dts + shift
                                 packet.stream = streams[packet.stream_index]
                                 output.mux(packet)

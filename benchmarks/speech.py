@@ -1,5 +1,6 @@
 """Synthetic speech for benchmarks and tests."""
 
+import os
 from functools import cache
 from itertools import cycle
 from typing import Any
@@ -24,6 +25,8 @@ TALK = (
 
 @cache
 def _voice(name: str) -> Any:
+    # Piper runs on ONNX Runtime, which reads this when it is imported.
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
     from huggingface_hub import hf_hub_download
     from piper import PiperVoice
 
@@ -34,9 +37,10 @@ def _voice(name: str) -> Any:
 @cache
 def speak(text: str, voice: int = 0) -> np.ndarray:
     """A Piper voice at 16 kHz, without its random variation."""
+    speaker = _voice(VOICES[voice])
     from piper import SynthesisConfig
 
-    chunks = list(_voice(VOICES[voice]).synthesize(text, SynthesisConfig(noise_scale=0.0, noise_w_scale=0.0)))
+    chunks = list(speaker.synthesize(text, SynthesisConfig(noise_scale=0.0, noise_w_scale=0.0)))
     samples = np.concatenate([chunk.audio_float_array for chunk in chunks])
     return (0.7 * signal.resample_poly(samples, SAMPLE_RATE, chunks[0].sample_rate)).astype(np.float32)
 

@@ -104,7 +104,7 @@ def settings():
     return torch.get_num_threads(), cv2.getNumThreads(), torch.is_grad_enabled(), torch.get_rng_state().tolist()
 before = settings()
 assert len(explicitscan.Pipeline.from_pretrained().scan(sys.argv[1]).segments) == 3
-assert settings() == before
+assert settings() == before and "onnxruntime" not in sys.modules
 """
     done = subprocess.run([sys.executable, "-c", code, SAMPLE], capture_output=True, text=True)
     assert (done.returncode, done.stdout, done.stderr) == (0, "", "")

@@ -27,6 +27,7 @@ def read(tmp_path):
     ("text", "encoding"),
     [
         (CLEAN, "utf-8"),
+        (CLEAN.replace("é", "e\u0301"), "utf-8"),
         (CLEAN.replace("\n", "\r\n"), "utf-8-sig"),
         (CLEAN.replace(",", ";").replace("1.5", "1,5"), "cp1252"),
         (CLEAN.replace(",", "\t"), "utf-16"),
@@ -52,6 +53,7 @@ def test_a_csv_as_people_save_it(read, tmp_path, text, encoding):
         ("62", "soon", "line 2: 'soon' is not a time"),
         ("62", "1", "line 2: the end"),
         ("62", '"1,200"', "line 2: '1,200' could be"),
+        ("1.5,62", '"1,5",1.200', "line 2: '1.200' could be 1.200 or 1200"),
         ("riot", "normal", "line 2: a clip can't be both"),
         ("group", "groups", "should it be 'group'"),
         ("label", "class", "needs a header"),

@@ -6,7 +6,7 @@ from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from queue import SimpleQueue
 
 import torch
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from explicitscan.batch.isolation import DecoderProcess
 from explicitscan.batch.jobs import Job, Options, Result, plan, run
@@ -63,22 +63,29 @@ def _scan_here(
     for decoder in decoders:
         idle.put(decoder)
 
-    def work(job: Job) -> Result:
+    cores, openmp = torch.get_num_threads(), ThreadpoolController().select(user_api="openmp")
+
+    def work(job: Job, company: int) -> Result:
         decoder = idle.get()
         try:
-            return run(pipe, decoder, job, options)
+            # Each file gets its share of the cores. Unlike torch's own switch, OpenMP's affects no other thread.
+            with openmp.limit(limits=max(1, cores // company)):
+                return run(pipe, decoder, job, options)
         finally:
             idle.put(decoder)
 
-    pool = ThreadPoolExecutor(workers, "explicitscan", _share_cores, (workers,))
+    # torch resets a thread's OpenMP count on first use, so that must come before the limit.
+    pool = ThreadPoolExecutor(workers, "explicitscan", torch.get_num_threads)
     running: set[Future[Result]] = set()
     try:
         while True:
-            while len(running) < workers and (job := next(jobs, None)) is not None:
+            starting: list[Job] = []
+            while len(running) + len(starting) < workers and (job := next(jobs, None)) is not None:
                 if isinstance(job, Result):
                     yield job
                 else:
-                    running.add(pool.submit(work, job))
+                    starting.append(job)
+            running |= {pool.submit(work, job, len(running) + len(starting)) for job in starting}
             if not running:
                 return
             done, running = wait(running, return_when=FIRST_COMPLETED)
@@ -89,8 +96,3 @@ def _scan_here(
         pool.shutdown(cancel_futures=True)
         for decoder in decoders:
             decoder.close()
-
-
-def _share_cores(workers: int) -> None:
-    """Give this thread its share of the cores. Unlike torch's own switch, OpenMP's affects no other thread."""
-    threadpool_limits(max(1, torch.get_num_threads() // workers), "openmp")

@@ -9,6 +9,8 @@ import torch.nn.functional as F
 from torch import Tensor
 
 _FRAMES_A_SECOND = 50
+# Punctuation is timed from the last sound of its word to the end of the pause, so only its start belongs to the word.
+_TAIL = 0.2
 
 
 @dataclass(frozen=True)
@@ -58,7 +60,7 @@ def group_words(
         # Scripts without spaces are split at each character.
         if words and not text.startswith(" ") and not (spoken and unicodedata.east_asian_width(text[0]) == "W"):
             last = words.pop()
-            start, end, text = last.start, end if spoken else last.end, last.text + text
+            start, end, text = last.start, end if spoken else min(end, last.end + _TAIL), last.text + text
         else:
             word_first = first
         words.append(TimedWord(start, end, text, float(np.mean(log_probabilities[word_first:stop]))))

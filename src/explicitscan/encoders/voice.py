@@ -1,12 +1,11 @@
 """Finding the stretches of a sound track that hold a voice, with Silero VAD."""
 
 from dataclasses import dataclass
-from functools import cache
-from importlib.metadata import distribution
-from typing import Any
 
 import numpy as np
+import torch
 
+from explicitscan.encoders.silero import State, voice_scores
 from explicitscan.media import SAMPLE_RATE, Sound
 
 _FRAME = 512
@@ -17,17 +16,6 @@ _PAD = 8
 _PAUSE = 18
 _LEAST_VOICE = 4
 _LONGEST = 860
-
-
-@cache
-def _session() -> Any:
-    import onnxruntime
-
-    # Importing silero_vad sets torch to one thread for the whole process, so only its model file is used.
-    path = distribution("silero-vad").locate_file("silero_vad/data/silero_vad_16k_sequence.onnx")
-    options = onnxruntime.SessionOptions()
-    options.inter_op_num_threads = options.intra_op_num_threads = 1
-    return onnxruntime.InferenceSession(str(path), options, providers=["CPUExecutionProvider"])
 
 
 @dataclass
@@ -43,7 +31,7 @@ class VoiceFinder:
         self._samples = np.zeros(0, np.float32)
         self._scores: list[float] = []
         self._context = np.zeros(_CONTEXT, np.float32)
-        self._state = [np.zeros((1, 1, 128), np.float32)] * 2
+        self._state: State = None
         self._voice: _Voice | None = None
 
     @property
@@ -104,6 +92,6 @@ class VoiceFinder:
         self._context = frames[-1, -_CONTEXT:]
         # The model misses very quiet voices, so quiet sound is turned up.
         gain = np.float32(min(max(0.25 / (np.abs(frames).max() + 1e-9), 1), 30))
-        inputs = {"input": np.concatenate([contexts, frames], 1) * gain, "h": self._state[0], "c": self._state[1]}
-        scores, *self._state = _session().run(["speech_probs", "hn", "cn"], inputs)
-        return scores.reshape(-1).tolist()
+        inputs = torch.from_numpy(np.concatenate([contexts, frames], 1) * gain).float()
+        scores, self._state = voice_scores(inputs, self._state)
+        return scores

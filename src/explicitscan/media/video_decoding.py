@@ -27,7 +27,7 @@ class VideoDecoder:
         self._codec: Any = stream.cctx
         self._codec.thread_type = "NONE" if media.still else "AUTO"
         # A still's decoder paints over a missing end unless it is told not to.
-        self._codec.options = {"max_pixels": str(MAX_PIXELS)} | ({"err_detect": "explode"} if media.still else {})
+        self._codec.options = {"max_pixels": str(MAX_PIXELS), **({"err_detect": "explode"} if media.still else {})}
         if rate is not None:
             # A skipped frame leaves its thread idle, so there are more threads than cores.
             self._codec.thread_count = min(2 * (os.cpu_count() or 1) + 2, 16)

@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator
 from difflib import get_close_matches
 from pathlib import Path
+from unicodedata import normalize
 
 from explicitscan.errors import ExplicitScanError
 from explicitscan.files import decode_text
@@ -15,6 +16,7 @@ from explicitscan.training.example import Example, label_name
 MAX_CSV_BYTES = 256 << 20
 _COLUMNS = ("path", "label", "group", "start", "end", "rejected")
 _TITLE_ROWS = 20
+_GROUPED = re.compile(r"[1-9]\d{0,2}([.,])\d{3}")
 _TIME = re.compile(r"(?:(?:(\d+):)?(\d+):)?(\d+(?:[.,]\d*)?|[.,]\d+)(e[+-]?\d+)?\s*s?", re.IGNORECASE)
 
 
@@ -26,12 +28,15 @@ def read_csv(path: Path) -> list[Example]:
     except (OSError, ValueError) as error:
         raise ExplicitScanError(f"Can't read {path}: {getattr(error, 'strerror', None) or error}.") from error
     rows, header, delimiter = _find_header(text, path)
+    body = [(line, cells) for line, cells in rows if any(cells) and [cell.lower() for cell in cells] != header]
+    times = [cell for _, cells in body for name, cell in zip(header, cells, strict=False) if name in ("start", "end")]
+    marks = {mark for cell in times if not _GROUPED.fullmatch(cell) for mark in ".," if mark in cell}
+    # In 1.250 or 1,250, the mark that the file doesn't use for decimals may group thousands.
+    doubtful = "." if "," in marks else "," if marks or delimiter != ";" else ""
     examples = []
-    for line, cells in rows:
-        if not any(cells) or [cell.lower() for cell in cells] == header:
-            continue
+    for line, cells in body:
         try:
-            examples.append(_example(header, cells, path.parent, delimiter))
+            examples.append(_example(header, cells, path.parent, delimiter, doubtful))
         except ExplicitScanError as error:
             raise ExplicitScanError(f"{path}, line {line}: {error}.") from error
     return examples
@@ -68,7 +73,7 @@ def _find_header(text: str, path: Path) -> tuple[Iterator[tuple[int, list[str]]]
     )
 
 
-def _example(header: list[str], cells: list[str], folder: Path, delimiter: str) -> Example:
+def _example(header: list[str], cells: list[str], folder: Path, delimiter: str, doubtful: str) -> Example:
     if any(cell for index, cell in enumerate(cells) if index >= len(header) or not header[index]) and all(header[:1]):
         raise ExplicitScanError(
             f"it has more cells than the header. Put quotes around a value that holds {delimiter!r}"
@@ -80,11 +85,13 @@ def _example(header: list[str], cells: list[str], folder: Path, delimiter: str) 
         raise ExplicitScanError("the path is empty")
     if not labels or not all(map(str.isprintable, labels)):
         raise ExplicitScanError("the label is empty or unreadable. Write normal for a clip with no category")
-    source = next((p for name in (row["path"], row["path"].replace("\\", "/")) if _is_file(p := folder / name)), None)
+    # Windows writes the other slash, and macOS may store an accent apart from its letter.
+    names = [row["path"], *(normalize(form, row["path"].replace("\\", "/")) for form in ("NFC", "NFD"))]
+    source = next((folder / name for name in names if _is_file(folder / name)), None)
     if source is None:
         raise ExplicitScanError(f"there is no file {folder / row['path']}. Paths are relative to the CSV")
-    start, end = _seconds(row.get("start", ""), 0.0, delimiter), _seconds(row.get("end", ""), math.inf, delimiter)
-    return Example(source, labels, row.get("group", ""), start, end, rejected=rejected)
+    start, end = _seconds(row.get("start", ""), 0.0, doubtful), _seconds(row.get("end", ""), math.inf, doubtful)
+    return Example(source, labels, normalize("NFC", row.get("group", "")), start, end, rejected=rejected)
 
 
 def _names(cell: str) -> tuple[str, ...]:
@@ -98,12 +105,12 @@ def _is_file(path: Path) -> bool:
         return False
 
 
-def _seconds(cell: str, default: float, delimiter: str) -> float:
+def _seconds(cell: str, default: float, doubtful: str) -> float:
     if not cell:
         return default
     match = _TIME.fullmatch(cell)
     if not match or (match[2] and float(match[3].replace(",", ".")) >= 60):
         raise ExplicitScanError(f"{cell!r} is not a time. Write seconds, such as 12.5, or h:mm:ss")
-    if delimiter == "," and re.fullmatch(r"[1-9]\d{0,2},\d{3}", cell):
-        raise ExplicitScanError(f"{cell!r} could be {cell.replace(',', '.')} or {cell.replace(',', '')} seconds")
+    if (grouped := _GROUPED.fullmatch(cell)) and grouped[1] == doubtful:
+        raise ExplicitScanError(f"{cell!r} could be {cell.replace(',', '.')} or {cell.replace(doubtful, '')} seconds")
     return int(match[1] or 0) * 3600 + int(match[2] or 0) * 60 + float(match[3].replace(",", ".") + (match[4] or ""))

@@ -4,6 +4,7 @@ import math
 import re
 from dataclasses import dataclass
 from pathlib import Path
+from unicodedata import normalize
 
 from explicitscan.categories import NORMAL
 from explicitscan.errors import ExplicitScanError
@@ -13,7 +14,7 @@ from explicitscan.times import Range
 
 def label_name(text: str) -> str:
     """`Car accident` and `car_accident` are one label."""
-    return re.sub(r"[\s_-]+", "_", text.strip().lower())
+    return re.sub(r"[\s_-]+", "_", normalize("NFC", text).strip().lower())
 
 
 @dataclass(frozen=True)
