@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 import torch
@@ -43,6 +44,9 @@ _FALSE_ALARMS = 0.004
 _CAUTION = 0.7
 _THREAT_FALSE_ALARMS = 0.015
 _FOLDS = 3
+# The penalty leaves the picture's logits timid. Platt's scale and shift, from four folds of the unsealed groups.
+# The shift for crashes is left out, since half of those clips hold one and hardly any real footage does.
+_CALIBRATION = {"fight": (1.6, -0.25), "car_accident": (1.8, 0.0)}
 _STIFFNESS = (4e-4, 5e-2)
 _Bank = tuple[Tensor, list[list[int]], list[list[int]]]
 
@@ -199,8 +203,8 @@ def join_violence(pipe: Pipeline, picture: PictureFusion, sound: PooledFusion) -
         sustained=sustained,
         origin=origin,
     )
-    head.thresholds.update(fight=0.55, car_accident=0.55)
-    return head
+    head.thresholds.update(car_accident=0.55)
+    return replace(head, calibration=_CALIBRATION)
 
 
 def build_cues(pipe: Pipeline, samples: Sequence[Sample], captions: Mapping[str, Tensor]) -> Head:

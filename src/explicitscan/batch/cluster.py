@@ -123,7 +123,7 @@ def _connected(address: str) -> Iterator[Any]:
 
 @contextmanager
 def _on_loopback() -> Iterator[None]:
-    """Ray runs any code that reaches its ports, and swaps a loopback address for a public one unless clusters are off."""
+    """Ray runs any code that reaches its ports, and listens on a public address unless clusters are off."""
     from ray._private import ray_constants
 
     name, enabled = ray_constants.ENABLE_RAY_CLUSTERS_ENV_VAR, ray_constants.ENABLE_RAY_CLUSTER

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 
 _PULL = 0.5
-_MOST_LOG_ODDS = 0.7
+_MOST_LOG_ODDS = 1.1
 
 
 def in_context(score: float, neighbours: Sequence[float]) -> float:
