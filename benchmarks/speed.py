@@ -50,10 +50,10 @@ def hour(footage: Footage, repeats: int) -> None:
     pipe, (path, start) = Pipeline.from_pretrained(), footage.quiet_hour()
     pipe.scan(footage.action(seconds=6, speech=0.97), summarize=False)
     reports = []
-    bare, ours = timed(lambda: decode(path)), timed(lambda: reports.append(pipe.scan(path, summarize=False)))
+    ours = timed(lambda: reports.append(pipe.scan(path, summarize=False)))
     found = [(s.category, s.start, s.end) for s in reports[0].segments]
     print(
-        f"A quiet hour with 1 s of fighting at {start} s: decode {bare:.0f} s, ours {ours:.0f} s, found {found}",
+        f"A quiet hour with 1 s of fighting at {start} s: {ours:.0f} s, found {found}",
         flush=True,
     )
 
