@@ -29,7 +29,8 @@ def write_video(
         return path
     with atomic_path(path) as draft, av.open(str(draft), "w", format="mp4") as container:
         video = container.add_stream("libx264", rate, {"preset": "ultrafast", "crf": "23"} | options)
-        audio = None if sound is None else container.add_stream("aac", SAMPLE_RATE, layout="mono")
+        # At its default bit rate, which is too high for 16 kHz, the AAC encoder can loop for ever.
+        audio = None if sound is None else container.add_stream("aac", SAMPLE_RATE, layout="mono", bit_rate=48_000)
         for index, image in enumerate(frames):
             if not index:
                 video.cctx.height, video.cctx.width = (side // 2 * 2 for side in image.shape[:2])

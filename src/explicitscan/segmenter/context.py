@@ -3,8 +3,8 @@
 import math
 from collections.abc import Sequence
 
-_PULL = 0.5
-_MOST_LOG_ODDS = 1.1
+_PULL = 0.75
+_MOST_LOG_ODDS = 1.6
 
 
 def in_context(score: float, neighbours: Sequence[float]) -> float:
