@@ -5,8 +5,8 @@ written once, then again from the place where a word for violence came nearest t
 Which word that is, if any, is the captioner's own choice.
 """
 
-import re
 from collections.abc import Callable
+from itertools import pairwise
 from typing import Any
 
 import torch
@@ -24,8 +24,14 @@ _PLACE_GAP = 5.0
 _ASIDES = ",", " with", " while"
 _STOP_GAP = 4.0
 
+# A closing phrase is dropped if the captioner gave any word in it less than this probability. Those are mostly guesses.
+_PHRASES = (*_PLACES[:-1], " with", " while", " and", " by", " towards")
+_SURE = 0.25
+
 #: Given the tokens so far, the next one's logits.
 Predict = Callable[[list[int]], Tensor]
+#: How narrowly a word for violence lost, where, and which.
+_Miss = tuple[float, int, int]
 
 
 class Wording:
@@ -37,27 +43,37 @@ class Wording:
 
         self._decode = tokenizer.decode
         self._acts, self._places = ids(f" {word}" for word in _ACTS), ids(_PLACES)
+        self._phrases, self._verbs = ids(_PHRASES).tolist(), ids([" is", " are"]).tolist()
         self._asides, (self._stop, self._end) = ids(_ASIDES).tolist(), ids([".", end_token]).tolist()
 
     def sentence(self, predict: Predict, leeway: float) -> str:
         """`leeway` is how far, in log probability, a word for violence may trail the likeliest and still be used."""
-        tokens, misses = self._finish(predict, [])
+        tokens, chances, misses = self._finish(predict, [])
         gap, position, word = min(misses)
         if gap < leeway and not set(tokens) & set(self._acts.tolist()):
             logits = predict([*tokens[:position], word])
             place = int(self._places[logits[self._places].argmax()])
             # Where no place can follow, the word was something else, as in "riot gear".
             if logits.max() - logits[place] < _PLACE_GAP:
-                tokens = self._finish(predict, [*tokens[:position], word, place])[0]
-        text = self._decode(tokens)
-        if tokens[-1] in (self._stop, self._end):
-            return text
-        # It ran out of room, so end at the last whole phrase.
-        return re.sub(r"^(.{25,}) (and|with|while|in|on|at|by|that|to)\b.*", r"\1", text)
+                tokens, rest, _ = self._finish(predict, [*tokens[:position], word, place])
+                chances = [*chances[:position], 1.0, 1.0, *rest]
+        return self._decode(self._without_guesses(tokens, chances))
 
-    def _finish(self, predict: Predict, tokens: list[int]) -> tuple[list[int], list[tuple[float, int, int]]]:
-        """Write to the end of the sentence. Also returns how narrowly each place missed which word for violence."""
-        misses = []
+    def _without_guesses(self, tokens: list[int], chances: list[float]) -> list[int]:
+        """End before the first phrase, after the verb, that is a guess or ran out of room."""
+        acts = self._acts.tolist()
+        verb = next((i + 2 for i, token in enumerate(tokens) if token in self._verbs), len(tokens))
+        first = max((i + 1 for i, token in enumerate(tokens) if token in acts), default=verb)
+        starts = [i for i in range(first, len(tokens)) if tokens[i] in self._phrases]
+        for start, stop in pairwise([*starts, len(tokens) - 1]):
+            unfinished = start == starts[-1] and tokens[-1] not in (self._stop, self._end)
+            if unfinished or min(chances[start + 1 : stop], default=1) < _SURE:
+                return tokens[:start]
+        return tokens
+
+    def _finish(self, predict: Predict, tokens: list[int]) -> tuple[list[int], list[float], list[_Miss]]:
+        """Write to the end of the sentence. Also returns each new token's probability, and the miss at its place."""
+        chances, misses = [], []
         while len(tokens) < _MAX_TOKENS and tokens[-1:] not in ([self._stop], [self._end]):
             logits = predict(tokens)
             acts = logits[self._acts]
@@ -66,4 +82,5 @@ class Wording:
             if best in self._asides and logits[best] - logits[self._stop] < _STOP_GAP:
                 best = self._stop
             tokens = [*tokens, best]
-        return tokens, misses
+            chances.append(float(logits.softmax(0)[best]))
+        return tokens, chances, misses
