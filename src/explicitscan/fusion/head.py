@@ -74,6 +74,11 @@ def heads_for(heads: Sequence[Head], categories: Collection[str]) -> list[Head]:
     return needed[::-1]
 
 
+def thresholds_of(heads: Sequence[Head]) -> dict[str, float]:
+    """Each category's threshold, from the last head that has it."""
+    return {name: threshold for head in heads for name, threshold in head.thresholds.items()}
+
+
 @torch.no_grad()
 def logits_of(heads: Sequence[Head], instances: Sequence[Instance]) -> dict[str, Tensor]:
     """Each category's calibrated logit for each instance."""

@@ -10,7 +10,7 @@ import numpy as np
 from explicitscan.categories import CUES, is_physical, is_violent
 from explicitscan.encoders.extraction import Encoded, Line
 from explicitscan.fusion.evidence import contributions
-from explicitscan.fusion.head import Head, heads_for, score_windows
+from explicitscan.fusion.head import Head, heads_for, score_windows, thresholds_of
 from explicitscan.pipeline.swearing import Swearing
 from explicitscan.rating import Profanity, judge_severity
 from explicitscan.report import Evidence, Finding, Segment, Timeline, Utterance
@@ -42,7 +42,7 @@ class Detector:
     ) -> None:
         self._categories, self._segmenter = categories, segmenter
         self.heads = heads_for(heads, [*categories, *(CUES if any(map(is_physical, categories)) else ())])
-        known = {name: value for head in self.heads for name, value in head.thresholds.items()}
+        known = thresholds_of(self.heads)
         self._cue_thresholds = {name: known[name] for name in CUES if name in known}
         self.thresholds = {name: known[name] for name in categories if name != "profanity"}
         self._trackers = {name: segmenter.follow(name, threshold) for name, threshold in self.thresholds.items()}

@@ -11,7 +11,7 @@ from explicitscan.encoders.extraction import MODALITIES, Encoded
 from explicitscan.errors import ExplicitScanError, unknown
 from explicitscan.files import StrPath
 from explicitscan.fusion import Fusion, Head, LinearFusion
-from explicitscan.fusion.head import as_offset, heads_for, logits_of
+from explicitscan.fusion.head import as_offset, heads_for, logits_of, thresholds_of
 from explicitscan.pipeline import Pipeline
 from explicitscan.progress import Progress
 from explicitscan.training.cache import FeatureCache
@@ -70,7 +70,7 @@ def finetune(
     if earlier and not held and settings.patience:
         settings = replace(settings, epochs=min(settings.epochs, _BLIND_EPOCHS))
 
-    known = {name: threshold for head in earlier for name, threshold in head.thresholds.items()}
+    known = thresholds_of(earlier)
     with seeded(seed):
         head = Head(
             (fusion or LinearFusion)({name: extractor.encoder(name).dim for name in MODALITIES}, len(categories)),

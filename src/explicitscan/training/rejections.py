@@ -7,7 +7,7 @@ import torch
 from explicitscan.encoders.extraction import MODALITIES
 from explicitscan.files import StrPath
 from explicitscan.fusion import Head
-from explicitscan.fusion.head import as_offset, heads_for, logits_of
+from explicitscan.fusion.head import as_offset, heads_for, logits_of, thresholds_of
 from explicitscan.fusion.lookalikes import LookalikeFusion
 from explicitscan.pipeline import Pipeline
 from explicitscan.progress import Progress
@@ -35,7 +35,7 @@ def remember_rejections(
     dims = {name: pipe.extractor.encoder(name).dim for name in MODALITIES if name in encoders}
     fusion = LookalikeFusion(dims, len(categories), len(instances))
     fusion.remember(instances, torch.cat(shifts).clamp(max=0))
-    known = {name: threshold for head in earlier for name, threshold in head.thresholds.items()}
+    known = thresholds_of(earlier)
     head = Head(
         fusion.eval(),
         {name: known[name] for name in categories},
