@@ -3,10 +3,6 @@
 Red is a fight, blue is shooting, a loud sound is an explosion, and the word "hurt" is a threat.
 """
 
-import os
-import signal
-from pathlib import Path
-
 import numpy as np
 import torch
 
@@ -82,16 +78,3 @@ class MeanFusion(Fusion):
 
     def forward(self, features):
         return self.out(features["video"].mean())
-
-
-class Fatal(Colours):
-    """Kills the first worker that meets a blue frame."""
-
-    marker: Path
-
-    def prepare(self, item):
-        colours = super().prepare(item)
-        if colours[0][2] > colours[0][0] + 0.2 and self.marker.exists():
-            self.marker.unlink()
-            os.kill(os.getpid(), signal.SIGKILL)
-        return colours

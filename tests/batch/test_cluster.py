@@ -1,35 +1,50 @@
+"""Ray runs only inside a network namespace that has loopback alone. See `sealed_cluster.py`."""
+
+import json
 import os
+import subprocess
+import sys
 from pathlib import Path
 
-import psutil
 import pytest
 
-from explicitscan import Report
-from tests import toy
-from tests.films import make_film
+from explicitscan import ExplicitScanError
+from tests.films import program
 
-pytest.importorskip("ray")
-
-
-def listening():
-    family = {process.pid for process in (psutil.Process(), *psutil.Process().children(recursive=True))}
-    return {c.laddr.ip for c in psutil.net_connections("tcp") if c.status == psutil.CONN_LISTEN and c.pid in family}
+ROOT = Path(__file__).parents[2]
 
 
-def test_a_local_cluster_survives_a_killed_worker_and_resumes(tmp_path, monkeypatch):
-    monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parents[2]))
-    encoder = toy.Fatal()
-    encoder.marker = tmp_path / "alive"
-    encoder.marker.touch()
-    pipe = toy.pipeline(video_encoder=encoder)
-    films = [make_film(tmp_path / f"in/{i}.mp4", 4, red=[(0, 2)], blue=[(2, 4)] * (i == 3)) for i in range(6)]
-    (tmp_path / "in/bad.mp4").write_bytes(b"junk")
+@pytest.fixture(scope="module")
+def outcome(tmp_path_factory):
+    pytest.importorskip("ray")
+    # Every process inside ends with the first.
+    seal = [program("unshare"), "--map-root-user", "--net", "--pid", "--fork", "--kill-child", "--mount-proc"]
+    if subprocess.run([*seal, "true"], capture_output=True).returncode:
+        pytest.skip("a network namespace can't be made here")
+    folder = tmp_path_factory.mktemp("cluster")
+    command = [*seal, sys.executable, "-m", "tests.batch.sealed_cluster", folder]
+    paths = os.pathsep.join(filter(None, [str(ROOT), os.environ.get("PYTHONPATH")]))
+    subprocess.run(command, env=os.environ | {"PYTHONPATH": paths}, check=True, timeout=400)
+    return json.loads((folder / "outcome.json").read_text())
 
-    running = pipe.scan_many([tmp_path / "in"], output=tmp_path / "out", ray="local")
-    results = [next(running)]
-    assert listening() and listening() <= {"127.0.0.1", "::ffff:127.0.0.1", "::1"}
-    results += running
-    assert not encoder.marker.exists() and os.environ["RAY_USAGE_STATS_ENABLED"] == "0"
-    assert len(results) == 7 and [result.source.name for result in results if result.error] == ["bad.mp4"]
-    assert [Report.load(tmp_path / "out" / f"{film.name}.json") for film in films] == list(map(pipe.scan, films))
-    assert all(result.skipped for result in pipe.scan_many(films, output=tmp_path / "out"))
+
+def test_no_process_asks_for_any_other_host(outcome):
+    assert outcome["watched_the_head"] and outcome["hosts"] == []
+
+
+def test_a_killed_worker_is_replaced_and_a_file_that_always_kills_is_given_up(outcome):
+    assert outcome["reports_equal_a_lone_scan"] and outcome["resumed"]
+    assert sorted(outcome["errors"]) == ["bad.mp4", "deadly.mp4"]
+    assert "its worker died on each of 3 tries" in outcome["errors"]["deadly.mp4"]
+
+
+def test_workers_that_outnumber_the_gpus_are_spread_and_the_device_reaches_them(outcome):
+    assert outcome["gpus"] == {"None": ["0", "0", "1"], "cpu": [""]}
+
+
+@pytest.mark.parametrize(("address", "variable"), [("local", ""), ("", ""), ("auto", "local")])
+def test_an_address_that_would_start_a_cluster_is_refused(pipe, film, tmp_path, monkeypatch, address, variable):
+    monkeypatch.setitem(sys.modules, "ray", None)
+    monkeypatch.setenv("RAY_ADDRESS", variable)
+    with pytest.raises(ExplicitScanError, match=r"doesn't start Ray.*`workers`"):
+        pipe.scan_many([film], output=tmp_path, ray=address)

@@ -1,14 +1,19 @@
-"""A batch on a Ray cluster."""
+"""A batch on a Ray cluster that is already running.
+
+We never start one: a Ray head asks cloud metadata addresses which provider it is on, and no option stops it.
+"""
 
 import logging
+import math
 import os
 import tempfile
+from collections import Counter, deque
 from collections.abc import Generator, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-import numpy as np
+import torch
 
 from explicitscan.batch.isolation import DecoderProcess
 from explicitscan.batch.jobs import Job, Options, Result, run
@@ -16,33 +21,38 @@ from explicitscan.errors import ExplicitScanError, MediaError, ModelError
 from explicitscan.pipeline import Pipeline, storage
 from explicitscan.report import Report
 
-_FILES_A_TASK = 4
 _CORES_A_WORKER = 2
+# A worker can die of something other than its file, such as a machine being withdrawn.
+_TRIES = 3
 
 
 class _Worker:
     """One pipeline, rebuilt from its saved files on the worker's own hardware."""
 
-    def __init__(self, files: dict[str, bytes], custom: dict[str, Any], options: Options) -> None:
+    def __init__(self, files: dict[str, bytes], arguments: dict[str, Any], options: Options) -> None:
         with tempfile.TemporaryDirectory() as folder:
             for name, data in files.items():
                 Path(folder, name).write_bytes(data)
-            self._pipe = Pipeline.from_pretrained(folder, **custom)
+            self._pipe = Pipeline.from_pretrained(folder, **arguments)
         self._decoder, self._options = DecoderProcess(options.timeout), options
 
-    def __call__(self, batch: dict[str, np.ndarray]) -> dict[str, list[Any]]:
-        # Paths travel as hex, since Arrow can't hold a name that isn't UTF-8.
-        source, output = (os.fsdecode(bytes.fromhex(batch[key][0])) for key in ("source", "output"))
+    def scan(self, source: str, output: str) -> tuple[str, str]:
+        """What became of a file, and any error's text. Its report is in the shared folder."""
         try:
             result = run(self._pipe, self._decoder, (source, Path(output)), self._options)
-            state, error = "skipped" if result.skipped else "failed" if result.error else "done", result.error
         except ModelError as fatal:
-            state, error = "fatal", fatal
-        return {
-            "index": [batch["index"][0]],
-            "state": [state],
-            "error": [str(error).encode("utf-8", "replace").decode()],
-        }
+            return "fatal", str(fatal)
+        return "skipped" if result.skipped else "failed" if result.error else "done", str(result.error)
+
+
+def check_address(address: str) -> None:
+    """Refuse each way of naming a cluster that would make Ray start one."""
+    meant = (os.environ.get("RAY_ADDRESS") or address) if address == "auto" else address
+    if meant.strip() in ("", "local"):
+        raise ExplicitScanError(
+            f"explicitscan doesn't start Ray, so it can't use the address {meant!r}. On one machine, leave out `ray` "
+            "and set `workers`. For a cluster, start it yourself and pass its address."
+        )
 
 
 def scan_on_cluster(
@@ -59,30 +69,56 @@ def scan_on_cluster(
     with tempfile.TemporaryDirectory() as folder:
         pipe.save_pretrained(folder)
         files = {path.name: path.read_bytes() for path in Path(folder).iterdir()}
-    rows = [
-        {"index": index, "source": _hex(source), "output": _hex(output)} for index, (source, output) in enumerate(jobs)
-    ]
+    # Ray shows each worker only its own GPU, so a device's index means nothing there.
+    device = None if pipe.device in (None, "auto") else torch.device(pipe.device).type
     with _connected(address) as ray:
-        resources = ray.cluster_resources()
-        cores, gpus = int(resources.get("CPU", 1)), int(resources.get("GPU", 0))
-        count = min(workers or gpus or max(cores // _CORES_A_WORKER, 1), len(jobs))
-        dataset = ray.data.from_items(rows, override_num_blocks=max(count, len(rows) // _FILES_A_TASK))
-        dataset.context.enable_progress_bars = False
-        scanned = dataset.map_batches(
-            _Worker,
-            fn_constructor_args=(files, storage.custom_parts(pipe), options),
-            batch_size=1,
-            compute=ray.data.ActorPoolStrategy(min_size=1, max_size=count, initial_size=count),
-            num_cpus=max(min(_CORES_A_WORKER, cores // count), 1),
-            num_gpus=int(gpus >= count),
-        )
-        for row in scanned.iter_rows():
-            source, output = jobs[row["index"]]
-            yield _result(source, output, row["state"], row["error"])
+        count, needs = _share_out(ray.cluster_resources(), device, workers, len(jobs))
+        recipe = [ray.put(part) for part in (files, storage.custom_parts(pipe) | {"device": device}, options)]
+        actor = ray.remote(**needs)(_Worker)
+        yield from _work_through(ray, jobs, count, lambda: actor.remote(*recipe))
 
 
-def _hex(path: str | Path) -> str:
-    return os.fsencode(os.path.abspath(path)).hex()
+def _share_out(resources: dict[str, float], device: str | None, workers: int | None, files: int) -> tuple[int, Any]:
+    """How many workers to start, and what each asks Ray for."""
+    cores, gpus = int(resources.get("CPU", 1)), int(resources.get("GPU", 0)) if device in (None, "cuda") else 0
+    if device == "cuda" and not gpus:
+        raise ExplicitScanError("The device is cuda, and the Ray cluster has no GPU.")
+    count = min(workers or gpus or max(cores // _CORES_A_WORKER, 1), files, cores)
+    # Workers that outnumber the GPUs each claim a part of one, so that Ray spreads them. It counts in 10,000ths.
+    share = math.floor(10_000 / math.ceil(count / gpus)) / 10_000 if gpus else 0
+    return count, {"num_cpus": min(_CORES_A_WORKER, cores // count), "num_gpus": share}
+
+
+def _work_through(ray: Any, jobs: list[Any], count: int, start_worker: Any) -> Iterator[Result]:
+    """Give each worker one file at a time, so that a worker's death can be laid at one file's door."""
+    waiting, deaths = deque(range(len(jobs))), Counter[int]()
+    idle = [start_worker() for _ in range(count)]
+    running: dict[Any, tuple[Any, int]] = {}
+    try:
+        while waiting or running:
+            while waiting and len(running) < count:
+                worker, index = idle.pop() if idle else start_worker(), waiting.popleft()
+                running[worker.scan.remote(*map(os.path.abspath, jobs[index]))] = worker, index
+            (answer,), _ = ray.wait(list(running))
+            worker, index = running.pop(answer)
+            source, output = jobs[index]
+            try:
+                state, error = ray.get(answer)
+            except (ray.exceptions.RayActorError, ray.exceptions.OutOfMemoryError) as death:
+                if getattr(death, "actor_init_failed", False):
+                    raise
+                ray.kill(worker)
+                deaths[index] += 1
+                if deaths[index] < _TRIES:
+                    waiting.append(index)
+                else:
+                    yield Result(source, error=MediaError(f"{source}: its worker died on each of {_TRIES} tries."))
+            else:
+                idle.append(worker)
+                yield _result(source, output, state, error)
+    finally:
+        for worker in (*idle, *(worker for worker, _ in running.values())):
+            ray.kill(worker)
 
 
 def _result(source: str, output: Path, state: str, error: str) -> Result:
@@ -98,40 +134,21 @@ def _result(source: str, output: Path, state: str, error: str) -> Result:
 
 @contextmanager
 def _connected(address: str) -> Iterator[Any]:
-    """Ray, connected and with its usage statistics off. A connection that the caller made is used, and left open."""
-    os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
+    """Ray, connected. A connection that the caller made is used, and left open."""
     try:
         import ray
-        import ray.data
     except ImportError as error:
         raise ExplicitScanError("Scanning with Ray needs explicitscan's `ray` extra.") from error
-    if ray.is_initialized():
-        yield ray
-        return
-    try:
-        with _on_loopback() if address == "local" else nullcontext():
-            ray.init(address, logging_level=logging.ERROR, log_to_driver=False, include_dashboard=False)
-    except (ConnectionError, ValueError, RuntimeError) as error:
-        raise ExplicitScanError(f"Can't reach the Ray cluster at {address}: {error}") from error
+    own = not ray.is_initialized()
+    if own:
+        try:
+            ray.init(address, logging_level=logging.ERROR, log_to_driver=False)
+        except (ConnectionError, ValueError, RuntimeError) as error:
+            raise ExplicitScanError(f"Can't reach the Ray cluster at {address}: {error}") from error
     try:
         yield ray
     except ray.exceptions.RayError as error:
         raise ExplicitScanError(f"The Ray job failed, and a rerun will resume it: {error}") from error
     finally:
-        ray.shutdown()
-
-
-@contextmanager
-def _on_loopback() -> Iterator[None]:
-    """Ray runs any code that reaches its ports, and listens on a public address unless clusters are off."""
-    from ray._private import ray_constants
-
-    name, enabled = ray_constants.ENABLE_RAY_CLUSTERS_ENV_VAR, ray_constants.ENABLE_RAY_CLUSTER
-    before = os.environ.get(name)
-    os.environ[name], ray_constants.ENABLE_RAY_CLUSTER = "0", False
-    try:
-        yield
-    finally:
-        del os.environ[name]
-        os.environ.update({} if before is None else {name: before})
-        ray_constants.ENABLE_RAY_CLUSTER = enabled
+        if own:
+            ray.shutdown()

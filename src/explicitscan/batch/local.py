@@ -37,7 +37,7 @@ def scan_many(
         format: A further format to write beside each JSON report.
         workers: How many files to scan at once. By default one for each core, up to 8; with Ray, one for every two.
         timeout: Seconds without an answer after which a file's decoder counts as hung.
-        ray: A Ray cluster's address, `auto` to find one, or `local` to start one. It needs `output` on shared storage.
+        ray: A running Ray cluster's address, or `auto` to find one. It needs `output` on shared storage.
     """
     if format not in FORMATS:
         raise unknown("format", format, FORMATS)
@@ -50,8 +50,9 @@ def scan_many(
         return _scan_here(pipe, jobs, options, workers or min(torch.get_num_threads(), 8))
     if output is None:
         raise ExplicitScanError("A scan with Ray needs an output folder that every machine can write to.")
-    from explicitscan.batch.cluster import scan_on_cluster
+    from explicitscan.batch.cluster import check_address, scan_on_cluster
 
+    check_address(ray)
     return scan_on_cluster(pipe, jobs, options, ray, workers)
 
 

@@ -28,7 +28,7 @@ def add_commands(commands: Any) -> None:
     parser.add_argument("--stop-at-first", action="store_true", help="stop at the first violent segment")
     parser.add_argument("--workers", type=int, metavar="N", help="how many files to scan at once")
     parser.add_argument("--timeout", type=float, default=120, metavar="S", help="when a batch's decoder counts as hung")
-    parser.add_argument("--ray", metavar="ADDRESS", help="scan on a Ray cluster: its address, auto or local")
+    parser.add_argument("--ray", metavar="ADDRESS", help="scan on a running Ray cluster: its address, or auto")
     shared.add_model_options(parser)
     parser.set_defaults(run=scan, usage_error=parser.error)
 

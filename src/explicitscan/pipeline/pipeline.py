@@ -69,6 +69,7 @@ class Pipeline:
         precision: str = "auto",
     ) -> None:
         hardware: dict[str, Any] = {"device": device, "precision": precision}
+        self.device = device
         self.segmenter = segmenter or Segmenter()
         self.video_encoder = video_encoder or VideoEncoder(**hardware)
         self.audio_encoder = audio_encoder or AudioEncoder(**hardware)
@@ -100,7 +101,7 @@ class Pipeline:
 
     def replace(self, **options: Any) -> "Pipeline":
         """A pipeline that shares this one's loaded models, with some of the constructor's options changed."""
-        names = (*storage.STAGES, "segmenter", "profanity", "rating", "fusion", "heads", "categories")
+        names = (*storage.STAGES, "segmenter", "profanity", "rating", "fusion", "heads", "categories", "device")
         options["categories"] = extend(self.categories, options.get("categories"))
         return type(self)(**{name: getattr(self, name) for name in names} | options)
 
