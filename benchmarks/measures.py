@@ -6,14 +6,14 @@ import numpy as np
 from sklearn.metrics import f1_score, roc_auc_score
 
 from explicitscan import Report
-from explicitscan.categories import is_violent
+from explicitscan.categories import record_of
 from explicitscan.times import Range, merge, overlap
 
 
 def flags(report: Report, *categories: str) -> bool:
     """Whether any of `categories`, or by default any violent one, has a segment."""
     names = {name for segment in report.segments for name in segment.categories}
-    return bool(names.intersection(categories)) if categories else any(map(is_violent, names))
+    return bool(names.intersection(categories)) if categories else any(record_of(name).violent for name in names)
 
 
 def auc(truth: Sequence[bool], reports: Sequence[Report], *categories: str) -> float:

@@ -13,8 +13,8 @@ from torch import Tensor
 
 from explicitscan import Clip, Pipeline
 from explicitscan.encoders.extraction import Encoded
-from explicitscan.encoders.siglip import embed_captions
 from explicitscan.media import SAMPLE_RATE
+from explicitscan.networks.siglip import embed_captions
 from explicitscan.training import Example
 from explicitscan.training.cache import FeatureCache
 from recipes import picture_effects, prompts, sound_effects

@@ -25,7 +25,7 @@ def test_a_report_survives_an_editor(tmp_path, encoding):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"format_version": 2}, "Upgrade"),
+        ({"format_version": 3}, "Upgrade"),
         ({"complete": True}, "disagrees"),
         ({"segments": [{"start": 1}]}, "segments.0.end"),
         ({"checked": ["fight"]}, "timeline"),

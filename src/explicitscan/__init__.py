@@ -9,7 +9,6 @@ if TYPE_CHECKING:
     from explicitscan.categories import Category
     from explicitscan.encoders.audio import AudioEncoder
     from explicitscan.encoders.text import TextEncoder
-    from explicitscan.encoders.transcriber import Transcriber
     from explicitscan.encoders.video import VideoEncoder
     from explicitscan.errors import ExplicitScanError, MediaError
     from explicitscan.fusion import Fusion
@@ -18,6 +17,7 @@ if TYPE_CHECKING:
     from explicitscan.policy import Policy, Rule
     from explicitscan.report import Report, Segment
     from explicitscan.segmenter import Segmenter
+    from explicitscan.speech.transcriber import Transcriber
     from explicitscan.summarizer import Summarizer
 
 # Names load on first use, so that reading a report never pays for importing torch.
@@ -36,7 +36,7 @@ _HOMES = {
     "Segmenter": "segmenter",
     "Summarizer": "summarizer",
     "TextEncoder": "encoders.text",
-    "Transcriber": "encoders.transcriber",
+    "Transcriber": "speech.transcriber",
     "VideoEncoder": "encoders.video",
 }
 

@@ -2,10 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    from explicitscan.report import Gap
+from typing import Any
 
 
 class ExplicitScanError(Exception):
@@ -19,7 +16,7 @@ class MediaError(ExplicitScanError):
 class IncompleteScanError(MediaError):
     """A stream has ended, and part of its source could not be examined. `gaps` says which."""
 
-    def __init__(self, name: str, gaps: Sequence["Gap"]) -> None:
+    def __init__(self, name: str, gaps: Sequence[Any]) -> None:
         causes = "; ".join(dict.fromkeys(gap.cause for gap in gaps))
         super().__init__(f"{name}: part of it could not be examined: {causes}.")
         self.gaps = list(gaps)

@@ -6,10 +6,10 @@ from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any, Literal
 
-from explicitscan.categories import DEFAULT_CATEGORIES, VIOLENT
+from explicitscan.categories import DEFAULT_CATEGORIES, SEVERITIES, VIOLENT, Severity, unchecked
 from explicitscan.errors import ExplicitScanError, unknown
 from explicitscan.files import StrPath, decode_text
-from explicitscan.report import SEVERITIES, Report, Severity
+from explicitscan.results import ReportData
 from explicitscan.times import timestamp
 
 Action = Literal["allow", "review", "block"]
@@ -47,7 +47,7 @@ class Rule:
                 raise ExplicitScanError(f"{name} must be a number from 0 to {top}, not {value!r}.")
         object.__setattr__(self, "categories", _names(self.categories, "categories"))
 
-    def matches(self, report: Report) -> Iterator[str]:
+    def matches(self, report: ReportData) -> Iterator[str]:
         """A sentence for each thing in the report that this rule applies to."""
         if self.min_age is not None:
             if (report.rating.min_age or 0) < self.min_age:
@@ -131,7 +131,7 @@ class Policy:
                 raise ExplicitScanError(f"Rule {number} has no action.")
         return cls(**{**document, "rules": [Rule(**table) for table in tables]})
 
-    def decide(self, report: Report) -> Decision:
+    def decide(self, report: ReportData) -> Decision:
         """Apply the policy to a report, fresh or loaded."""
         found: list[tuple[Action, str]] = [(rule.action, text) for rule in self.rules for text in rule.matches(report)]
         for gap in report.gaps:
@@ -139,7 +139,7 @@ class Policy:
                 (self.incomplete, f"{timestamp(gap.start)} to {timestamp(gap.end)} was not examined: {gap.cause}")
             )
         # A rule that names no category speaks for all the default ones.
-        everything = (VIOLENT, "threat", "profanity") if VIOLENT in report.checked else DEFAULT_CATEGORIES
+        everything = unchecked(report.checked)
         needed = [*(name for rule in self.rules for name in rule.categories or everything), *self.custom_categories]
         found += [(self.incomplete, f"{name} was never checked") for name in needed if name not in report.checked]
 

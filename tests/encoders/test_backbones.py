@@ -7,8 +7,8 @@ import transformers
 
 from benchmarks.speech import TALK, speak
 from explicitscan import AudioEncoder, Clip, Segmenter, TextEncoder, Transcriber, VideoEncoder
-from explicitscan.encoders.precision import Compute
 from explicitscan.hub.backbones import fetch
+from explicitscan.networks.precision import Compute
 from tests.films import SAMPLES, make_clip, tone
 
 PRECISIONS = [("float32", 0.9999), ("auto", 0.96)]

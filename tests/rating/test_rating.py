@@ -1,5 +1,6 @@
 import pytest
 
+from explicitscan.categories import CategoryRecord, record_of
 from explicitscan.rating import judge_severity, rate
 from explicitscan.report import SEVERITIES, Finding
 from tests.reports import make_segment
@@ -43,9 +44,34 @@ def test_an_incomplete_scan_is_never_clean():
 
 
 def test_the_order_of_severity():
-    assert judge_severity("fight", 2) == "mild"
-    assert judge_severity("fight", 2, weapon=True) == "moderate"
-    assert judge_severity("fight", 20, blood=True) == "strong"
-    assert judge_severity("shooting", 20) == "moderate"
-    assert judge_severity("shooting", 20, weapon=True) == "strong"
-    assert judge_severity("threat", 200, weapon=True) == "mild"
+    assert judge_severity(record_of("fight"), 2) == "mild"
+    assert judge_severity(record_of("fight"), 2, weapon=True) == "moderate"
+    assert judge_severity(record_of("fight"), 20, blood=True) == "strong"
+    assert judge_severity(record_of("shooting"), 20) == "moderate"
+    assert judge_severity(record_of("shooting"), 20, weapon=True) == "strong"
+    assert judge_severity(record_of("threat"), 200, weapon=True) == "mild"
+
+
+@pytest.mark.parametrize(
+    ("min_age", "expected"),
+    [
+        (0, [("G", 0), ("TV-G", 0), ("U", 0)]),
+        (13, [("PG-13", 13), ("TV-14", 14), ("15", 15)]),
+        (18, [("NC-17", 18), ("TV-MA", 18), ("18", 18)]),
+        (21, [("NC-17", 21), ("TV-MA", 21), ("18", 21)]),
+    ],
+)
+def test_a_category_with_an_age_raises_the_rating_to_at_least_that(min_age, expected):
+    records = {"knife": CategoryRecord("knife", min_age=min_age)}
+    segments = [make_segment(2, 4, "knife", borderline=True)]
+    ratings = [rate(segments, system, records=records) for system in ("mpa", "tv", "bbfc")]
+    assert [(rating.label, rating.min_age) for rating in ratings] == expected
+    assert not min_age or ratings[0].reasons == ["Knife at 00:00:02."]
+
+
+def test_a_category_without_an_age_is_named_as_found_but_not_rated():
+    rating = rate([make_segment(0, 70, "stabbing")])
+    assert (str(rating), rating.reasons) == (
+        "G (found but not rated: stabbing)",
+        ["Found but not rated: stabbing at 00:00:00."],
+    )

@@ -22,7 +22,7 @@ from explicitscan.errors import MediaError
 from explicitscan.media import Clip, Frame, Media, MediaSource, Sound, open_media
 from explicitscan.media.base import RGB_SIDE
 from explicitscan.media.opening import as_binary_file, name_of
-from explicitscan.report import Source, Utterance
+from explicitscan.results import Source, Utterance
 
 # Some requests read the whole file, which is allowed to be as slow as this.
 _SLOWEST_BYTES_A_SECOND = 5e6

@@ -10,8 +10,8 @@ from typing import Any, ClassVar, Generic, Self, TypeVar
 import torch
 from torch import Tensor, nn
 
-from explicitscan.encoders.precision import Compute
 from explicitscan.hub.backbones import Lazy
+from explicitscan.networks.precision import Compute
 
 Item = TypeVar("Item")
 Device = str | torch.device | None

@@ -14,11 +14,11 @@ import torch
 from torch import Tensor
 
 from explicitscan.encoders.base import Encoder
-from explicitscan.encoders.transcriber import Listener, Transcriber
-from explicitscan.encoders.transcript import passages, without_repeats
 from explicitscan.media import Media
-from explicitscan.report import Utterance
+from explicitscan.results import Utterance
 from explicitscan.segmenter import Segmenter, Window
+from explicitscan.speech.transcriber import Listener, Transcriber
+from explicitscan.speech.transcript import passages, without_repeats
 
 MODALITIES = ("video", "audio", "text")
 

@@ -11,10 +11,10 @@ from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
 from explicitscan.encoders.base import Device, Encoder
-from explicitscan.encoders.mpnet import MPNet
-from explicitscan.encoders.precision import Compute
 from explicitscan.hub import backbones
 from explicitscan.hub.checkpoint import Checkpoint
+from explicitscan.networks.mpnet import MPNet
+from explicitscan.networks.precision import Compute
 
 _MAX_PIECES = 128
 # The last layer knows what a sentence is about, and the middle ones who does what to whom.

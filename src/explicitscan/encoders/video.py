@@ -14,10 +14,10 @@ from torch import Tensor
 from explicitscan.encoders.base import Device, Encoder
 from explicitscan.encoders.framing import Box, change, find_action, find_content, thumbnails
 from explicitscan.encoders.motion import MOTION_DIM, describe_motion
-from explicitscan.encoders.siglip import PictureTower
 from explicitscan.hub import backbones
 from explicitscan.media import Frame
 from explicitscan.media.base import resize
+from explicitscan.networks.siglip import PictureTower
 from explicitscan.segmenter import Window
 
 #: A token is an embedding, then whether it is a main view, whether anything moves in it, and how.

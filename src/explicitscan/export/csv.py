@@ -4,12 +4,12 @@ import csv
 import io
 
 from explicitscan.export.wording import one_line, unexamined
-from explicitscan.report import Report
+from explicitscan.results import ReportData
 
 _COLUMNS = ("path", "start", "end", "kind", "category", "score", "severity", "summary", "evidence", "rating")
 
 
-def to_csv(report: Report) -> str:
+def to_csv(report: ReportData) -> str:
     rows = [
         (s.start, s.end, "segment", name, found.score, found.severity, s.summary or "", str(s.evidence))
         for s in report.segments

@@ -1,16 +1,15 @@
 """A Kodi or MPlayer skip file. Speech is muted. Everything else, and whatever wasn't examined, is cut."""
 
-from explicitscan.categories import SPOKEN
 from explicitscan.export.wording import heading, milliseconds, unexamined
-from explicitscan.report import Report
+from explicitscan.results import ReportData
 from explicitscan.times import merge, subtract, timestamp
 
 _CUT, _MUTE = 0, 1
 
 
-def to_edl(report: Report) -> str:
-    spoken = [milliseconds(s.start, s.end) for s in report.segments if set(s.categories) <= set(SPOKEN)]
-    seen = [milliseconds(s.start, s.end) for s in report.segments if not set(s.categories) <= set(SPOKEN)]
+def to_edl(report: ReportData) -> str:
+    spoken = [milliseconds(s.start, s.end) for s in report.segments if report.record(s.category).spoken]
+    seen = [milliseconds(s.start, s.end) for s in report.segments if not report.record(s.category).spoken]
     # Kodi drops an entry that overlaps or even touches an earlier one.
     cuts = merge([*seen, *(milliseconds(gap.start, gap.end) for gap in report.gaps)], within=1)
     mutes = subtract(merge(spoken, within=1), [(start - 1, end + 1) for start, end in cuts])

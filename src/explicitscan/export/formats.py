@@ -6,7 +6,7 @@ from pathlib import Path
 from explicitscan.errors import ExplicitScanError, unknown
 from explicitscan.files import StrPath, same_file, write_text
 from explicitscan.media.sidecars import SIDECAR_SUFFIXES, VIDEO_SUFFIXES, is_own_export
-from explicitscan.report import Report
+from explicitscan.results import ReportData
 
 #: Each format's file extension.
 FORMATS = {
@@ -26,7 +26,7 @@ def format_for(path: StrPath | None) -> str:
     return next((name for name in reversed(FORMATS) if str(path).lower().endswith(FORMATS[name])), "json")
 
 
-def render(report: Report, format: str, path: StrPath | None = None) -> str:
+def render(report: ReportData, format: str, path: StrPath | None = None) -> str:
     """The report as text in one of `FORMATS`. `path` is where it will be kept, so that a page can find its video."""
     if format not in FORMATS:
         raise unknown("format", format, FORMATS)
@@ -36,7 +36,7 @@ def render(report: Report, format: str, path: StrPath | None = None) -> str:
     return module.to_html(report, path) if format == "html" else getattr(module, f"to_{format}")(report)
 
 
-def export(report: Report, format: str, path: StrPath) -> None:
+def export(report: ReportData, format: str, path: StrPath) -> None:
     """Write the report atomically, in one of `FORMATS`."""
     check_destination(path, report.source.path)
     write_text(path, render(report, format, path))

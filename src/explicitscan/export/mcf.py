@@ -2,8 +2,9 @@
 
 from html import escape
 
+from explicitscan.categories import SEVERITIES
 from explicitscan.export.wording import milliseconds, one_line, unexamined
-from explicitscan.report import SEVERITIES, Report
+from explicitscan.results import ReportData
 from explicitscan.times import timestamp
 
 # The format has a closed list of categories. Any other is `violence`, with its own name in the comment.
@@ -17,7 +18,7 @@ _CATEGORIES = {
 _LEVELS = dict(zip(SEVERITIES, ("low", "medium", "high"), strict=True))
 
 
-def to_mcf(report: Report) -> str:
+def to_mcf(report: ReportData) -> str:
     cues = [
         (
             *milliseconds(segment.start, segment.end),

@@ -1,8 +1,8 @@
 """A compact timeline for a notebook."""
 
 from explicitscan.export.templating import fill
-from explicitscan.report import Report
+from explicitscan.results import ReportData
 
 
-def to_notebook_html(report: Report) -> str:
+def to_notebook_html(report: ReportData) -> str:
     return fill("notebook.html", report)

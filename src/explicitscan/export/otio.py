@@ -9,13 +9,13 @@ from opentimelineio.opentime import RationalTime, TimeRange
 
 from explicitscan.errors import ExplicitScanError
 from explicitscan.export.wording import caption, heading, one_line, unexamined
-from explicitscan.report import Report
+from explicitscan.results import ReportData
 
 _COLOURS = {"mild": "YELLOW", "moderate": "ORANGE", "strong": "RED"}
 _RATE_WITHOUT_PICTURE = 25.0
 
 
-def to_otio(report: Report) -> str:
+def to_otio(report: ReportData) -> str:
     source = report.source
     rate = source.frame_rate or _RATE_WITHOUT_PICTURE
     origin = _start_frame(source.start_timecode, rate)

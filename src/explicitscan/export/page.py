@@ -10,22 +10,22 @@ from urllib.parse import quote
 import cv2
 from markupsafe import Markup
 
-from explicitscan.categories import SPOKEN
+from explicitscan.categories import SEVERITIES
 from explicitscan.errors import MediaError
 from explicitscan.export.templating import fill, read_asset
 from explicitscan.files import StrPath
 from explicitscan.media import Frame
 from explicitscan.media.opening import open_file
-from explicitscan.report import SEVERITIES, Report, Segment
+from explicitscan.results import ReportData, Segment
 
 _THUMBNAIL_SIDE = 240
 # Each thumbnail costs a seek, so a long list gets one a segment and not three.
 _FEW_SEGMENTS = 40
 
 
-def to_html(report: Report, path: StrPath | None = None) -> str:
+def to_html(report: ReportData, path: StrPath | None = None) -> str:
     """The page. Thumbnails need the source, unchanged, at the report's path."""
-    ranked = sorted(report.segments, key=_badness, reverse=True)
+    ranked = sorted(report.segments, key=lambda segment: _badness(report, segment), reverse=True)
     thumbnails, warning = _thumbnails(report, ranked)
     script = read_asset("review.js")
     source = Path(report.source.path) if report.source.path else None
@@ -42,9 +42,10 @@ def to_html(report: Report, path: StrPath | None = None) -> str:
     )
 
 
-def _badness(segment: Segment) -> tuple[int, bool, bool, float]:
+def _badness(report: ReportData, segment: Segment) -> tuple[int, bool, bool, float]:
     severity = SEVERITIES.index(segment.worst_severity)
-    return severity, segment.category not in SPOKEN, segment.category != "profanity", segment.score
+    record = report.record(segment.category)
+    return severity, not record.spoken, record.scored, segment.score
 
 
 def _address(source: Path, page: StrPath | None) -> str:
@@ -55,7 +56,7 @@ def _address(source: Path, page: StrPath | None) -> str:
     return "./" + quote(os.fsencode(Path(relative).as_posix()))
 
 
-def _thumbnails(report: Report, segments: Sequence[Segment]) -> tuple[list[list[str]], str]:
+def _thumbnails(report: ReportData, segments: Sequence[Segment]) -> tuple[list[list[str]], str]:
     """Each segment's pictures as data URLs, and why there are none, if so."""
     pictures: list[list[str]] = [[] for _ in segments]
     if not report.source.path:
@@ -74,11 +75,11 @@ def _thumbnails(report: Report, segments: Sequence[Segment]) -> tuple[list[list[
     return pictures, ""
 
 
-def _moments(report: Report, segment: Segment, single: bool) -> list[float]:
+def _moments(report: ReportData, segment: Segment, single: bool) -> list[float]:
     """The segment's peak and, if there is room, a moment near each end."""
     length = segment.end - segment.start
-    if segment.category in SPOKEN:
-        return [] if single and segment.category == "profanity" else [segment.start + length / 2]
+    if (record := report.record(segment.category)).spoken:
+        return [] if single and not record.scored else [segment.start + length / 2]
     timeline, peak = report.timeline, segment.start + length / 2
     first, stop = timeline.starts.searchsorted([segment.start, segment.end])
     if stop > first and segment.category in timeline.scores:

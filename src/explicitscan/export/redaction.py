@@ -8,16 +8,16 @@ from dataclasses import dataclass, replace
 from itertools import accumulate
 from pathlib import Path
 
-from explicitscan.categories import SPOKEN
+from explicitscan.categories import record_of
 from explicitscan.errors import ExplicitScanError, unknown
 from explicitscan.files import StrPath, same_file
 from explicitscan.media import MediaSource
-from explicitscan.media.edits import Edits, Ranges
 from explicitscan.media.opening import open_file
-from explicitscan.media.rewriting import rewrite
 from explicitscan.progress import Progress, reporting
 from explicitscan.rating import SYSTEMS, rate
-from explicitscan.report import Report, Segment
+from explicitscan.results import ReportData, Segment
+from explicitscan.rewriting.edits import Edits, Ranges
+from explicitscan.rewriting.files import rewrite
 from explicitscan.times import Range, overlap, subtract
 
 # Whisper's word times are this loose, and subtitles can be a second early or late.
@@ -36,7 +36,7 @@ class Redaction:
 
 
 def redact(
-    report: Report,
+    report: ReportData,
     output: StrPath,
     *,
     cut: bool = False,
@@ -80,10 +80,10 @@ def redact(
 
 
 def _is_spoken(segment: Segment) -> bool:
-    return set(segment.categories) <= set(SPOKEN)
+    return record_of(segment.category).spoken
 
 
-def _in_the_way(report: Report, target: str) -> list[Segment]:
+def _in_the_way(report: ReportData, target: str) -> list[Segment]:
     """The segments that must go for the rest to earn `target`."""
     label = target.strip().upper()
     system = next((name for name in (report.rating.system, *SYSTEMS) if label in SYSTEMS[name].ages), None)
@@ -104,12 +104,12 @@ def _in_the_way(report: Report, target: str) -> list[Segment]:
             gone = subtract([(segment.start, segment.end)], silenced.within(segment.start, segment.end)) == []
             if gone or not fits([*kept.values(), segment]):
                 going.append(segment)
-            elif segment.category == "profanity":
+            elif report.record(segment.category).counts_as == "language":
                 kept[segment.severity] = segment
     return going
 
 
-def _plan(report: Report, segments: Sequence[Segment], cut: bool) -> Edits:
+def _plan(report: ReportData, segments: Sequence[Segment], cut: bool) -> Edits:
     def reaching(start: float, end: float) -> Range:
         return max(start, 0.0), math.inf if end >= report.source.duration else end
 

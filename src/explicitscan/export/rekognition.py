@@ -3,9 +3,9 @@
 import json
 from typing import Any
 
-from explicitscan.categories import is_violent
+from explicitscan.categories import record_of
 from explicitscan.export.wording import milliseconds, unexamined
-from explicitscan.report import Report
+from explicitscan.results import ReportData
 from explicitscan.times import timestamp
 
 _NAMES = {
@@ -23,10 +23,10 @@ def _lineage(category: str) -> list[str]:
     if category in _NAMES:
         return ["Violence", "Graphic Violence", _NAMES[category]]
     name = category.replace("_", " ").title()
-    return ["Violence", name] if is_violent(category) else [name]
+    return ["Violence", name] if record_of(category).violent else [name]
 
 
-def to_rekognition(report: Report) -> str:
+def to_rekognition(report: ReportData) -> str:
     labels = []
     for segment in report.segments:
         best: dict[tuple[str, ...], float] = {}

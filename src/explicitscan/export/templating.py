@@ -7,7 +7,7 @@ import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from explicitscan.export.wording import title, unexamined
-from explicitscan.report import Report
+from explicitscan.results import ReportData
 from explicitscan.times import timestamp
 
 _COLUMNS = 600
@@ -26,7 +26,7 @@ def _environment() -> Environment:
     return environment
 
 
-def fill(template: str, report: Report, **values: Any) -> str:
+def fill(template: str, report: ReportData, **values: Any) -> str:
     duration = max(report.source.duration, 0.001)
     outlines = {name: _outline(report, name, duration) for name in report.checked}
     return _environment().get_template(template).render(report=report, duration=duration, outlines=outlines, **values)
@@ -42,7 +42,7 @@ def _clock(seconds: float) -> str:
     return timestamp(seconds)[:-2].removeprefix("00:")
 
 
-def _outline(report: Report, category: str, duration: float) -> str:
+def _outline(report: ReportData, category: str, duration: float) -> str:
     """An SVG path of a category's scores. Each column keeps its highest, so a short event in a long film shows."""
     timeline = report.timeline
     heights = np.zeros(_COLUMNS, int)

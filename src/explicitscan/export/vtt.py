@@ -4,11 +4,11 @@ from html import escape
 
 from explicitscan.export.wording import caption, heading, milliseconds, unexamined
 from explicitscan.media.sidecars import EXPORT_HEADER
-from explicitscan.report import Report
+from explicitscan.results import ReportData
 from explicitscan.times import timestamp
 
 
-def to_vtt(report: Report) -> str:
+def to_vtt(report: ReportData) -> str:
     cues = [(*milliseconds(s.start, s.end), caption(s)) for s in report.segments]
     cues += [(*milliseconds(gap.start, gap.end), unexamined(gap)) for gap in report.gaps]
     blocks = [

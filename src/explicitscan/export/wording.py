@@ -2,7 +2,7 @@
 
 import unicodedata
 
-from explicitscan.report import Gap, Report, Segment
+from explicitscan.results import Gap, ReportData, Segment
 
 
 def one_line(text: str) -> str:
@@ -23,7 +23,7 @@ def unexamined(gap: Gap) -> str:
     return one_line(f"Not examined{'' if gap.modality == 'all' else f' ({gap.modality})'}: {gap.cause}")
 
 
-def heading(report: Report) -> str:
+def heading(report: ReportData) -> str:
     return one_line(f"Rating: {report.rating}. {report.rating.scope}")
 
 

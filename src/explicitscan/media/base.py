@@ -10,7 +10,7 @@ from typing import Any, Literal
 import cv2
 import numpy as np
 
-from explicitscan.report import Gap, Source, Utterance
+from explicitscan.results import Gap, Source, Utterance
 from explicitscan.times import merge
 
 SAMPLE_RATE = 16_000

@@ -13,7 +13,7 @@ from explicitscan.errors import MediaError
 from explicitscan.media.base import RGB_SIDE, Frame, Media, Sound, fit, resize, tick
 from explicitscan.media.container import MAX_PIXELS
 from explicitscan.media.sound import downmix, to_mono
-from explicitscan.report import Source, Utterance
+from explicitscan.results import Source, Utterance
 
 _MAX_CHANNELS = 32
 _USUAL_RATES = (8000, 11_025, 12_000, 16_000, 22_050, 24_000, 32_000, 44_100, 48_000, 88_200, 96_000, 192_000)

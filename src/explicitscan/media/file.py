@@ -22,7 +22,7 @@ from explicitscan.media.sidecars import content_hash, find_sidecars
 from explicitscan.media.sound import SoundDecoder, to_mono
 from explicitscan.media.subtitles import MAX_SUBTITLE_BYTES, decode_events, load_sidecar, to_cue
 from explicitscan.media.video_decoding import TimedPacket, VideoDecoder
-from explicitscan.report import Source, Utterance
+from explicitscan.results import Source, Utterance
 
 _MODALITIES: dict[str, Modality] = {"video": "picture", "audio": "sound", "subtitle": "subtitles"}
 

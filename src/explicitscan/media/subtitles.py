@@ -9,7 +9,7 @@ from av.subtitles.subtitle import AssSubtitle
 
 from explicitscan.errors import MediaError
 from explicitscan.files import decode_text
-from explicitscan.report import Utterance
+from explicitscan.results import Utterance
 
 MAX_SUBTITLE_BYTES = 16 << 20
 _UNTIMED_SECONDS = 3.0

@@ -8,16 +8,16 @@ import torch
 from explicitscan.categories import CUES, DEFAULT_CATEGORIES, VIOLENT, Category, extend
 from explicitscan.encoders.audio import AudioEncoder
 from explicitscan.encoders.extraction import MODALITIES, Extractor
-from explicitscan.encoders.siglip import embed_captions
 from explicitscan.encoders.slowfast import SlowFastEncoder
 from explicitscan.encoders.text import TextEncoder
-from explicitscan.encoders.transcriber import Transcriber
 from explicitscan.errors import ExplicitScanError, ModelError, unknown
 from explicitscan.fusion import PAPER_FUSIONS, Fusion, Head
 from explicitscan.fusion.head import heads_for
 from explicitscan.fusion.prompts import PromptFusion
+from explicitscan.networks.siglip import embed_captions
 from explicitscan.pipeline.storage import shipped_heads
 from explicitscan.segmenter import Segmenter
+from explicitscan.speech.transcriber import Transcriber
 from explicitscan.summarizer import GitSummarizer
 
 # Everyday captions are many, so together they may fit this much better, in log odds, before they outweigh a category.

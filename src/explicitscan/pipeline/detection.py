@@ -7,13 +7,13 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from explicitscan.categories import CUES, is_physical, is_violent
+from explicitscan.categories import CUES, record_of
 from explicitscan.encoders.extraction import Encoded, Line
 from explicitscan.fusion.evidence import contributions
 from explicitscan.fusion.head import Head, heads_for, score_windows, thresholds_of
 from explicitscan.pipeline.swearing import Swearing
 from explicitscan.rating import Profanity, judge_severity
-from explicitscan.report import Evidence, Finding, Segment, Timeline, Utterance
+from explicitscan.results import Evidence, Finding, Segment, Timeline, Utterance
 from explicitscan.segmenter import Segmenter
 from explicitscan.segmenter.context import in_context
 from explicitscan.segmenter.hysteresis import Run
@@ -41,7 +41,7 @@ class Detector:
         self, heads: Sequence[Head], categories: Sequence[str], segmenter: Segmenter, profanity: Profanity
     ) -> None:
         self._categories, self._segmenter = categories, segmenter
-        self.heads = heads_for(heads, [*categories, *(CUES if any(map(is_physical, categories)) else ())])
+        self.heads = heads_for(heads, [*categories, *(CUES if any(record_of(c).physical for c in categories) else ())])
         known = thresholds_of(self.heads)
         self._cue_thresholds = {name: known[name] for name in CUES if name in known}
         self.thresholds = {name: known[name] for name in categories if name != "profanity"}
@@ -113,14 +113,14 @@ class Detector:
     def moments(self, segment: Segment) -> list[tuple[float, float, float]]:
         """The start, end and score of each of a segment's windows. For violence, the score is the picture's alone."""
         inside = range(bisect_left(self.starts, segment.start), bisect_left(self.starts, segment.end))
-        if is_physical(segment.category):
+        if record_of(segment.category).physical:
             return [(self.starts[i], self.ends[i], self._visible.get(self.starts[i], 0.0)) for i in inside]
         scores = self.scores.get(segment.category)
         return [(self.starts[i], self.ends[i], scores[i]) for i in inside] if scores else []
 
     def _look(self, windows: Sequence[Encoded], scores: dict[str, list[float]]) -> None:
         """Score suspect windows by their picture alone, so that a summary looks where there is most to see."""
-        acts = list(filter(is_physical, self.thresholds))
+        acts = [c for c in self.thresholds if record_of(c).physical]
         pictures = {
             window.start: [{"video": window.video}]
             for index, window in enumerate(windows)
@@ -145,11 +145,11 @@ class Detector:
             peak.score, peak.window = score, window
         if category == "threat":
             peak.lines.update(dict.fromkeys(window.lines))
-        self.found_violence |= is_violent(category)
+        self.found_violence |= record_of(category).violent
 
     def _close(self, run: Run) -> list[Segment]:
         peak = self._peaks.pop(run.category)
-        if is_physical(run.category):
+        if record_of(run.category).physical:
             self._acts.append((run, peak))
             return []
         return self._threats(list(peak.lines)) or [self._segment([(run, peak)])]
@@ -158,7 +158,7 @@ class Detector:
         segments = self._swearing.release(now) if self._swearing else []
         if self._acts:
             # Acts that overlap share a segment, so each waits until no other can still join it.
-            horizon = min(tracker.earliest for name, tracker in self._trackers.items() if is_physical(name))
+            horizon = min(tracker.earliest for name, tracker in self._trackers.items() if record_of(name).physical)
             for first, stop in merge((run.first, run.stop - 0.5) for run, _ in self._acts):
                 if stop < horizon or now == math.inf:
                     segments.append(self._segment([act for act in self._acts if first <= act[0].first < stop]))
@@ -176,7 +176,7 @@ class Detector:
         for run, peak in runs:
             same = (other for other, _ in runs if other.category == run.category)
             seconds = sum(self.ends[other.stop - 1] - self.starts[other.first] for other in same)
-            severity = judge_severity(run.category, seconds, weapon=weapon, blood=blood)
+            severity = judge_severity(record_of(run.category), seconds, weapon=weapon, blood=blood)
             findings.setdefault(run.category, Finding(peak.score, severity))
         run, peak = runs[0]
         shares = contributions(self.heads, peak.window.instances(), run.category)

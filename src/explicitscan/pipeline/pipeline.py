@@ -8,12 +8,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from explicitscan.categories import Category, extend
+from explicitscan.categories import Category, extend, record_of
 from explicitscan.encoders.audio import AudioEncoder
 from explicitscan.encoders.base import Device, Encoder
 from explicitscan.encoders.extraction import Extractor
 from explicitscan.encoders.text import TextEncoder
-from explicitscan.encoders.transcriber import Transcriber
 from explicitscan.encoders.video import VideoEncoder
 from explicitscan.errors import ExplicitScanError, IncompleteScanError
 from explicitscan.files import StrPath
@@ -25,8 +24,10 @@ from explicitscan.pipeline.detection import Detector
 from explicitscan.progress import Callback, Progress, reporting
 from explicitscan.rating import Profanity, rate
 from explicitscan.rating.systems import system_named
-from explicitscan.report import Report, Segment
+from explicitscan.report import Report
+from explicitscan.results import Segment
 from explicitscan.segmenter import Segmenter, Window
+from explicitscan.speech.transcriber import Transcriber
 from explicitscan.summarizer import Summarizer, describe
 
 if TYPE_CHECKING:
@@ -142,6 +143,7 @@ class Pipeline:
                 | {"settings": self.fingerprint(summarize=summarize, stop_at_first=stop_at_first)},
                 thresholds=detector.thresholds,
                 uncalibrated=assembly.uncalibrated(self.heads, self.categories),
+                words=None if self.profanity.words == Profanity().words else self.profanity.words,
             )
 
     def stream(self, source: MediaSource, *, summarize: bool = True) -> Generator[Segment, None, None]:
@@ -205,5 +207,10 @@ class Pipeline:
 
         for segment in finals():
             if summarize:
-                segment = replace(segment, summary=describe(segment, self.summarizer, media, detector.moments(segment)))
+                segment = replace(
+                    segment,
+                    summary=describe(
+                        segment, record_of(segment.category), self.summarizer, media, detector.moments(segment)
+                    ),
+                )
             yield segment

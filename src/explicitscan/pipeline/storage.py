@@ -14,7 +14,6 @@ from explicitscan.categories import extend
 from explicitscan.encoders.audio import AudioEncoder
 from explicitscan.encoders.slowfast import SlowFastEncoder
 from explicitscan.encoders.text import TextEncoder
-from explicitscan.encoders.transcriber import Transcriber
 from explicitscan.encoders.video import VideoEncoder
 from explicitscan.errors import ModelError
 from explicitscan.files import StrPath
@@ -28,6 +27,7 @@ from explicitscan.hub import saved
 from explicitscan.hub.card import model_card
 from explicitscan.rating import Profanity
 from explicitscan.segmenter import Segmenter
+from explicitscan.speech.transcriber import Transcriber
 from explicitscan.summarizer import GitSummarizer, Summarizer
 from explicitscan.version import __version__
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from explicitscan.rating.profanity import Profanity, Swear
-from explicitscan.report import Evidence, Finding, Segment, Utterance
+from explicitscan.results import Evidence, Finding, Segment, Utterance
 from explicitscan.times import overlap
 
 _SLACK = 1.0

@@ -9,9 +9,10 @@ from importlib.resources import files
 from itertools import accumulate
 from pathlib import Path
 
+from explicitscan.categories import SEVERITIES, Severity
 from explicitscan.errors import ExplicitScanError, unknown
 from explicitscan.files import StrPath
-from explicitscan.report import SEVERITIES, Severity, Utterance
+from explicitscan.results import Utterance
 
 _LISTS = (*SEVERITIES, "allowed")
 _WORD = re.compile(r"[^\W_](?:[^\W_]|[*#@$]+(?=[^\W_])|\*+)*")

@@ -1,27 +1,15 @@
 """How bad an event is. The score plays no part: it only says how sure we are."""
 
-from explicitscan.categories import is_physical
-from explicitscan.report import SEVERITIES, Severity
+from explicitscan.categories import SEVERITIES, CategoryRecord, Severity
 
 SUSTAINED_SECONDS = 10.0
 PERSISTENT_SECONDS = 60.0
-_GRAVE = ("shooting", "abuse")
 
 
-def judge_severity(category: str, seconds: float, *, weapon: bool = False, blood: bool = False) -> Severity:
-    """Start at mild, and go up a step for each thing that makes a violent act worse."""
-    if not is_physical(category):
-        return "mild"
-    sustained = seconds >= SUSTAINED_SECONDS
-    steps = (
-        (category in _GRAVE)
-        + sustained
-        + (seconds >= PERSISTENT_SECONDS)
-        + blood
-        # A gun is implied by shooting, so it isn't counted twice.
-        + (weapon and category != "shooting")
-    )
-    # Gunfire that is only heard, with nobody seen armed or hurt, stops at moderate.
-    if category == "shooting" and not (weapon or blood):
-        steps = min(steps, 1)
-    return SEVERITIES[min(steps, 2)]
+def judge_severity(record: CategoryRecord, seconds: float, *, weapon: bool = False, blood: bool = False) -> Severity:
+    """Start at the category's own severity, and go up a step for each thing that makes a violent act worse."""
+    # Gunfire that is only heard, with nobody seen armed or hurt, gets no worse by lasting.
+    if not record.physical or (record.implies_weapon and not (weapon or blood)):
+        return record.severity
+    worse = (seconds >= SUSTAINED_SECONDS, seconds >= PERSISTENT_SECONDS, blood, weapon and not record.implies_weapon)
+    return SEVERITIES[min(SEVERITIES.index(record.severity) + sum(worse), len(SEVERITIES) - 1)]

@@ -1,31 +1,47 @@
 """The boards' age ratings, from a report's segments."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from explicitscan.categories import DEFAULT_CATEGORIES, VIOLENT, is_physical, is_violent
+from explicitscan.categories import DEFAULT_CATEGORIES, SEVERITIES, CategoryRecord, Severity, record_of, unchecked
 from explicitscan.errors import unknown
-from explicitscan.report import SEVERITIES, Rating, Segment
+from explicitscan.results import Rating, Segment
 from explicitscan.times import timestamp
 
 _TIMES_QUOTED = 3
+_DESCRIPTORS: dict[str | None, str] = {"violence": "V", "language": "L"}
 
 
 @dataclass(frozen=True)
 class System:
     """A board's labels with their minimum ages, lowest first, and the label that each tier of swearing earns.
 
-    Mild, moderate and strong violence earn the second, third and fourth label.
+    Mild, moderate and strong violence earn the second, third and fourth label. Only a `min_age` earns a higher one.
     """
 
     ages: dict[str, int]
     language: tuple[str, str, str]
+    #: What two or more strong expletives earn.
+    repeated: str
+
+    def age_for(self, record: CategoryRecord, severity: Severity, expletives: int) -> int | None:
+        """The minimum age that one finding asks for, or None if its category isn't rated."""
+        tier, age = SEVERITIES.index(severity), None
+        if record.counts_as == "violence":
+            age = list(self.ages.values())[tier + 1]
+        elif record.counts_as == "language":
+            age = self.ages[self.repeated if severity == "strong" and expletives > 1 else self.language[tier]]
+        return age if record.min_age is None else max(age or 0, record.min_age)
+
+    def label_for(self, age: int) -> str:
+        """The lowest label that keeps out everyone younger, or else the highest."""
+        return next((label for label, least in self.ages.items() if least >= age), list(self.ages)[-1])
 
 
 SYSTEMS = {
-    "mpa": System({"G": 0, "PG": 8, "PG-13": 13, "R": 17}, ("PG", "PG", "PG-13")),
-    "tv": System({"TV-G": 0, "TV-PG": 8, "TV-14": 14, "TV-MA": 17}, ("TV-PG", "TV-14", "TV-MA")),
-    "bbfc": System({"U": 0, "PG": 8, "12": 12, "15": 15}, ("PG", "12", "15")),
+    "mpa": System({"G": 0, "PG": 8, "PG-13": 13, "R": 17, "NC-17": 18}, ("PG", "PG", "PG-13"), "R"),
+    "tv": System({"TV-G": 0, "TV-PG": 8, "TV-14": 14, "TV-MA": 17}, ("TV-PG", "TV-14", "TV-MA"), "TV-MA"),
+    "bbfc": System({"U": 0, "PG": 8, "12": 12, "15": 15, "18": 18}, ("PG", "12", "15"), "15"),
 }
 
 
@@ -43,58 +59,60 @@ def rate(
     *,
     complete: bool = True,
     checked: Sequence[str] = DEFAULT_CATEGORIES,
+    records: Mapping[str, CategoryRecord] | None = None,
 ) -> Rating:
-    """Rate a list of segments. The highest category decides."""
+    """Rate a list of segments. The highest category decides. `records` holds any that aren't the built-in ones."""
     system = system_named(system)
     board = SYSTEMS[system]
-    labels = list(board.ages)
 
-    violent = [i for i, segment in enumerate(segments) if any(map(is_violent, segment.categories))]
+    def record(name: str) -> CategoryRecord:
+        return (records or {}).get(name) or record_of(name)
+
+    findings = [(i, record(name), f.severity) for i, s in enumerate(segments) for name, f in s.categories.items()]
+    violent = sorted({index for index, category, _ in findings if category.violent})
     review = violent if len(violent) == 1 and segments[violent[0]].borderline else []
-    expletives = sum(_is_expletive(segment) for segment in segments)
+    expletives = sum(category.counts_as == "language" and severity == "strong" for _, category, severity in findings)
 
-    # (level, category, severity) -> the segments that earn it
-    earned: dict[tuple[int, str, str], list[int]] = {}
-    for index, segment in enumerate(segments):
-        for category, finding in segment.categories.items():
-            tier = SEVERITIES.index(finding.severity)
-            if category == "profanity":
-                repeated = system == "mpa" and finding.severity == "strong" and expletives > 1
-                level = labels.index("R" if repeated else board.language[tier])
-            elif is_violent(category) and index not in review:
-                level = tier + 1
-            else:
-                continue
-            earned.setdefault((level, category, finding.severity), []).append(index)
+    # (age, what was found) -> the segments that earn it
+    earned: dict[tuple[int, str], list[int]] = {}
+    unrated: dict[str, list[int]] = {}
+    letters: dict[int, set[str]] = {}
+    for index, category, severity in findings:
+        age = board.age_for(category, severity, expletives)
+        if age is None:
+            unrated.setdefault(category.name, []).append(index)
+        elif age and (index not in review or category.min_age is not None):
+            age = max(age, board.ages[board.label_for(age)])
+            what = f"{severity} {category.name}" if category.counts_as else category.name
+            earned.setdefault((age, what), []).append(index)
+            letters.setdefault(age, set()).update(_DESCRIPTORS.get(category.counts_as, ""))
 
-    top = max((level for level, _, _ in earned), default=0)
-    causes = {key[1:]: indexes for key, indexes in earned.items() if key[0] == top}
-    reasons = [
-        _reason(f"{severity} {name}", [segments[i] for i in found]) for (name, severity), found in causes.items()
+    top = max((age for age, _ in earned), default=0)
+    causes = {what: indexes for (age, what), indexes in earned.items() if age == top}
+    explained = [
+        *causes.items(),
+        *((f"Not counted, needs review: borderline {segments[i].category}", [i]) for i in review),
+        *((f"Found but not rated: {name}", indexes) for name, indexes in unrated.items()),
     ]
-    reasons += [_reason(f"Not counted, needs review: borderline {segments[i].category}", [segments[i]]) for i in review]
+    reasons = [_reason(what, [segments[i] for i in indexes]) for what, indexes in explained]
     if not complete:
         reasons.append("Part of the file was not examined, so the real rating may be higher.")
     elif not reasons:
         reasons.append("Nothing was found that raises the rating.")
 
-    rated = top > 0 or (complete and any(is_violent(name) or name == "profanity" for name in checked))
-    letters = {"L" if name == "profanity" else "V" for name, _ in causes}
+    rated = top > 0 or (complete and any(record(name).counts_as for name in checked))
     return Rating(
         system=system,
-        label=labels[top] if rated else "not rated",
-        min_age=board.ages[labels[top]] if rated else None,
+        label=board.label_for(top) if rated else "not rated",
+        min_age=top if rated else None,
         reasons=reasons,
         segments=sorted({index for found in causes.values() for index in found}),
         review=review,
-        descriptors=sorted(letters) if system == "tv" else [],
+        descriptors=sorted(letters.get(top, ())) if system == "tv" else [],
         lower_bound=not complete,
-        scope=_scope(checked),
+        scope=_scope([record(name) for name in checked]),
+        unrated=list(unrated),
     )
-
-
-def _is_expletive(segment: Segment) -> bool:
-    return "profanity" in segment.categories and segment.categories["profanity"].severity == "strong"
 
 
 def _reason(what: str, segments: Sequence[Segment]) -> str:
@@ -103,7 +121,9 @@ def _reason(what: str, segments: Sequence[Segment]) -> str:
     return f"{what[0].upper()}{what[1:].replace('_', ' ')} at {times}{more}."
 
 
-def _scope(checked: Sequence[str]) -> str:
-    skipped = [c for c in DEFAULT_CATEGORIES if c not in checked and not (VIOLENT in checked and is_physical(c))]
+def _scope(checked: Sequence[CategoryRecord]) -> str:
     scope = "Covers violence and language only: nudity, drugs and themes are not rated."
+    if own := [record.name for record in checked if record.min_age is not None]:
+        scope = f"Covers only violence, language and your own {', '.join(own)}."
+    skipped = unchecked(record.name for record in checked)
     return f"{scope} Not checked: {', '.join(skipped)}." if skipped else scope

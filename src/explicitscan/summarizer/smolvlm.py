@@ -9,12 +9,12 @@ import torch
 from torch import nn
 
 from explicitscan.encoders.framing import find_action, find_content, thumbnails
-from explicitscan.encoders.precision import Compute
-from explicitscan.encoders.siglip import PatchEncoder
 from explicitscan.hub import backbones
 from explicitscan.hub.checkpoint import Checkpoint
 from explicitscan.media import Media
 from explicitscan.media.base import resize
+from explicitscan.networks.precision import Compute
+from explicitscan.networks.siglip import PatchEncoder
 from explicitscan.summarizer.chunks import ChunkedSummarizer
 from explicitscan.summarizer.wording import Wording
 from explicitscan.times import Range

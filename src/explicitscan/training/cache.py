@@ -21,7 +21,7 @@ from explicitscan.files import StrPath, atomic_path
 from explicitscan.media import Clip, open_media
 from explicitscan.media.sidecars import file_content_hash
 from explicitscan.progress import Progress, reporting
-from explicitscan.report import Gap, Utterance
+from explicitscan.results import Gap, Utterance
 from explicitscan.training.example import Example
 
 # Goes up when decoding or windowing changes what the encoders are given.

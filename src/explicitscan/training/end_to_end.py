@@ -8,9 +8,9 @@ import torch
 from torch import Tensor
 
 from explicitscan.encoders.extraction import Encoded, Extractor
-from explicitscan.encoders.transcript import passages
 from explicitscan.fusion.head import Head, Instance
 from explicitscan.segmenter import Window
+from explicitscan.speech.transcript import passages
 from explicitscan.training.example import Example
 
 # Gradients are kept for this many of a clip's windows, which bounds memory however long it is.

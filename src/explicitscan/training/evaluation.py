@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from explicitscan.categories import NORMAL, is_violent
+from explicitscan.categories import NORMAL, record_of
 from explicitscan.errors import ExplicitScanError
 from explicitscan.files import StrPath, write_text
 from explicitscan.pipeline import Pipeline
@@ -113,7 +113,7 @@ def evaluate(
     dataset = task_for(pipe, dataset)
     if not len(dataset):
         raise ExplicitScanError("The dataset holds no clips.")
-    names = dataset.labels or list(filter(is_violent, pipe.categories)) or pipe.categories
+    names = dataset.labels or [name for name in pipe.categories if record_of(name).violent] or pipe.categories
     if missing := [name for name in names if name not in pipe.categories]:
         raise ExplicitScanError(
             f"The pipeline doesn't check {', '.join(missing)}. Fine-tune it first, or fix the label."

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from explicitscan.report import Timeline
+from explicitscan.results import Timeline
 from explicitscan.times import Range
 
 _FRAME_RATE = 24

@@ -14,11 +14,11 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from explicitscan.encoders.alignment import TimedWord, group_words, token_times
-from explicitscan.encoders.blocks import Block, FeedForward
-from explicitscan.encoders.precision import Compute
 from explicitscan.hub.checkpoint import Checkpoint
 from explicitscan.media import SAMPLE_RATE
+from explicitscan.networks.alignment import TimedWord, group_words, token_times
+from explicitscan.networks.blocks import Block, FeedForward
+from explicitscan.networks.precision import Compute
 
 _EPSILON = 1e-5
 _MAX_TOKENS = 440

@@ -6,8 +6,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from explicitscan.encoders.precision import Compute
 from explicitscan.hub.checkpoint import Checkpoint
+from explicitscan.networks.precision import Compute
 
 # Positions are numbered from just after the padding token's id.
 _FIRST_POSITION = 2

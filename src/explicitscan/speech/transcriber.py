@@ -9,14 +9,14 @@ from typing import Any
 
 import numpy as np
 
-from explicitscan.encoders.alignment import TimedWord
 from explicitscan.encoders.base import Device, ModelStage
-from explicitscan.encoders.voice import VoiceFinder
-from explicitscan.encoders.whisper import Whisper
 from explicitscan.errors import unknown
 from explicitscan.hub import backbones
 from explicitscan.media import SAMPLE_RATE, Media, MediaSource, Sound, open_media
-from explicitscan.report import Utterance, Word
+from explicitscan.networks.alignment import TimedWord
+from explicitscan.networks.whisper import Whisper
+from explicitscan.results import Utterance, Word
+from explicitscan.speech.voice import VoiceFinder
 from explicitscan.times import overlap
 
 _CAPACITY = 30 * SAMPLE_RATE

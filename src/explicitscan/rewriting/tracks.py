@@ -13,11 +13,11 @@ from av.subtitles.subtitle import SubtitleSet
 
 from explicitscan.errors import MediaError
 from explicitscan.media.base import Media, fit
-from explicitscan.media.edits import Edits
 from explicitscan.media.picture import display_matrix
 from explicitscan.media.sound import SoundDecoder
 from explicitscan.media.subtitles import decode_events
 from explicitscan.media.video_decoding import VideoDecoder
+from explicitscan.rewriting.edits import Edits
 from explicitscan.times import subtract
 
 # A blurred frame keeps this many pixels along its longer side.

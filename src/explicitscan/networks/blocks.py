@@ -4,8 +4,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from explicitscan.encoders.precision import Compute
 from explicitscan.hub.checkpoint import Checkpoint
+from explicitscan.networks.precision import Compute
 
 _LONG = 512
 

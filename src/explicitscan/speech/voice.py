@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 
-from explicitscan.encoders.silero import State, voice_scores
 from explicitscan.media import SAMPLE_RATE, Sound
+from explicitscan.networks.silero import State, voice_scores
 
 _FRAME = 512
 _CONTEXT = 64

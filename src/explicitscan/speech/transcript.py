@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from explicitscan.report import Utterance
+from explicitscan.results import Utterance
 from explicitscan.times import overlap
 
 _NEARBY = 1.0

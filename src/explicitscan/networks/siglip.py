@@ -8,10 +8,10 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from explicitscan.encoders.blocks import Block, FeedForward
-from explicitscan.encoders.precision import Compute
 from explicitscan.hub import backbones
 from explicitscan.hub.checkpoint import Checkpoint
+from explicitscan.networks.blocks import Block, FeedForward
+from explicitscan.networks.precision import Compute
 
 _CAPTION_TOKENS = 64
 _EPSILON = 1e-6

@@ -11,12 +11,12 @@ from av.container import InputContainer, OutputContainer
 
 from explicitscan.errors import ExplicitScanError, MediaError, unknown
 from explicitscan.files import atomic_path, same_file
-from explicitscan.media.edits import Edits
 from explicitscan.media.file import FileMedia
 from explicitscan.media.sidecars import find_sidecars
 from explicitscan.media.subtitles import load_sidecar
-from explicitscan.media.track_writers import PictureWriter, SoundWriter, SubtitleWriter, TrackWriter
 from explicitscan.media.video_decoding import VideoDecoder
+from explicitscan.rewriting.edits import Edits
+from explicitscan.rewriting.tracks import PictureWriter, SoundWriter, SubtitleWriter, TrackWriter
 
 
 class _Kind(NamedTuple):

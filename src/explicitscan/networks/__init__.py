@@ -1,0 +1,1 @@
+"""Particular networks, and the arithmetic that they run in. The stages that use them are elsewhere."""

@@ -1,0 +1,1 @@
+"""Voices and subtitles become one transcript."""
