@@ -11,8 +11,22 @@ from explicitscan.errors import ExplicitScanError, ModelError
 
 T = TypeVar("T")
 
+# A publisher can change a model under its name, and the heads were trained on these.
+_PINNED = {
+    "google/siglip2-base-patch16-224": "75de2d55ec2d0b4efc50b3e9ad70dba96a7b2fa2",
+    "timm/resnet18.a1_in1k": "491b427b45c94c7fb0e78b5474cc919aff584bbf",
+    "openai/whisper-base": "e37978b90ca9030d5170a5c07aadb050351a65bb",
+    "sentence-transformers/all-mpnet-base-v2": "e8c3b32edf5434bc2275fc9bab85f82640a19130",
+    "HuggingFaceTB/SmolVLM2-500M-Video-Instruct": "4cde9d208e19519c36917aa170fffc7e381aa0ad",
+    "openai/whisper-medium": "abdf7c39ab9d0397620ccaea8974cc764cd0953e",
+    "distilbert/distilbert-base-uncased": "12040accade4e8a0f71eabdb258fecc2e7e948be",
+    "microsoft/xclip-base-patch32": "a2e27a78a2b5d802e894b8a1ef14f3a8ce490963",
+}
+_WEIGHTS = "model.safetensors"
+_INDEX = "model.safetensors.index.json"
+_ANY_WEIGHTS = "model*.safetensors"
 # Data only: no pickles and no code.
-_PATTERNS = ("*.json", "model*.safetensors", "*.txt", "*.jinja")
+_PATTERNS = ("*.json", _WEIGHTS, "*.txt", "*.jinja")
 # transformers patches torch while it builds a model, so one model loads at a time.
 LOADING = threading.RLock()
 
@@ -21,29 +35,34 @@ def fetch(name: str, patterns: Sequence[str] = _PATTERNS, *, refresh: bool = Fal
     """The folder that holds a model. A cached copy is used without touching the network, unless `refresh` is set."""
     if Path(name).is_dir():
         return Path(name)
-    from huggingface_hub import snapshot_download
-    from huggingface_hub.utils.tqdm import tqdm
-
-    class Silent(tqdm):
-        def __init__(self, *args: Any, **options: Any) -> None:
-            super().__init__(*args, **options | {"disable": True})
-
     try:
-        folder = snapshot_download(
-            name,
-            allow_patterns=list(patterns),
-            ignore_patterns=["*/*"],
-            local_files_only=not refresh,
-            tqdm_class=Silent,
-        )
+        folder = _snapshot(name, patterns, refresh)
+        if _WEIGHTS in patterns and not (folder / _WEIGHTS).exists():
+            # Only now is it known which shards are loaded. A repository may hold other precisions beside them.
+            folder = _snapshot(name, [*patterns, *(_shards(folder) or [_ANY_WEIGHTS])], refresh)
     except Exception as error:  # The client raises its own, its HTTP library's and the system's errors.
         if not refresh:
             return fetch(name, patterns, refresh=True)
-        raise ModelError(
-            f"Can't download the model {name}: {_first_line(error)} Check the name and the network. To work offline, "
-            "run `explicitscan download` on a connected machine and copy its Hugging Face cache here."
-        ) from error
-    return Path(folder)
+        raise ModelError(f"Can't download the model {name}: {_why_refused(name, error)}") from error
+    return folder
+
+
+def revision(name: str) -> str | None:
+    """The Hub commit that a model is loaded from, or None for a folder.
+
+    A default model's is known without the disk or the network. For any other, at most `config.json` is fetched.
+    """
+    if name in _PINNED:
+        return _PINNED[name]
+    # The cache names each snapshot's folder after its commit.
+    return None if Path(name).is_dir() else fetch(name, ["config.json"]).name
+
+
+def weight_files(folder: Path) -> list[Path]:
+    """The files that hold a model's weights. Like transformers, it prefers the single file to an index's shards."""
+    if (folder / _WEIGHTS).exists():
+        return [folder / _WEIGHTS]
+    return [folder / name for name in _shards(folder)] or sorted(folder.glob(_ANY_WEIGHTS))
 
 
 def load(name: str, build: Callable[[Path], T]) -> T:
@@ -116,6 +135,50 @@ def _quiet() -> Iterator[None]:
     finally:
         logging.set_verbosity(verbosity)
         logging.set_tqdm_hook(hook)
+
+
+def _snapshot(name: str, patterns: Sequence[str], refresh: bool) -> Path:
+    from huggingface_hub import snapshot_download
+    from huggingface_hub.utils.tqdm import tqdm
+
+    class Silent(tqdm):
+        def __init__(self, *args: Any, **options: Any) -> None:
+            super().__init__(*args, **options | {"disable": True})
+
+    folder = snapshot_download(
+        name,
+        revision=_PINNED.get(name),
+        allow_patterns=list(patterns),
+        ignore_patterns=["*/*"],
+        local_files_only=not refresh,
+        tqdm_class=Silent,
+    )
+    return Path(folder)
+
+
+def _shards(folder: Path) -> list[str]:
+    """The files that a sharded model's index names."""
+    if not (folder / _INDEX).exists():
+        return []
+    names = sorted(set(json.loads((folder / _INDEX).read_bytes())["weight_map"].values()))
+    if strays := [name for name in names if Path(name).name != name or not name.endswith(".safetensors")]:
+        raise ValueError(f"its index names {strays[0]}, which is not a safetensors file beside it")
+    return names
+
+
+def _why_refused(name: str, error: Exception) -> str:
+    from huggingface_hub.errors import GatedRepoError, RepositoryNotFoundError
+
+    log_in = "log in with `hf auth login` or set HF_TOKEN."
+    causes = (error, error.__cause__)
+    if any(isinstance(cause, GatedRepoError) for cause in causes):
+        return f"it is gated. Accept its terms at https://huggingface.co/{name}, then {log_in}"
+    if any(isinstance(cause, RepositoryNotFoundError) for cause in causes):
+        return f"the Hub has no such model. Check the name. If the model is private, {log_in}"
+    return (
+        f"{_first_line(error)} Check the name and the network. To work offline, "
+        "run `explicitscan download` on a connected machine and copy its Hugging Face cache here."
+    )
 
 
 def _first_line(error: Exception) -> str:

@@ -12,6 +12,8 @@ import torch
 from safetensors import safe_open
 from torch import Tensor, nn
 
+from explicitscan.hub.backbones import weight_files
+
 Layer = TypeVar("Layer", bound=nn.Module)
 
 
@@ -22,7 +24,7 @@ class Checkpoint:
         self.config: dict[str, Any] = json.loads((folder / "config.json").read_bytes())
         if self.config.get("model_type") not in model_types:
             raise ValueError(f"it is a {self.config.get('model_type')} model, not {' or '.join(model_types)}")
-        files = [safe_open(path, "pt") for path in folder.glob("model*.safetensors")]
+        files = [safe_open(path, "pt") for path in weight_files(folder)]
         self._files = {name: file for file in files for name in file.keys()}  # noqa: SIM118
         self._prefix = ""
 
