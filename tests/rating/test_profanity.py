@@ -40,6 +40,11 @@ def test_a_heard_word_has_its_own_times():
     assert [(swear.start, swear.end, swear.word) for swear in WORDS.find(said)] == [(1.5, 1.9, "shit")]
 
 
+def test_words_are_located_among_the_texts_own_characters():
+    text = "Straße ﬁne, cafe\u0301: ＳＨＩＴ! Bloody\nhell, f***ing Moby Dick."
+    assert [text[found.start : found.end] for found in WORDS.locate(text)] == ["ＳＨＩＴ", "Bloody\nhell", "f***ing"]
+
+
 def test_the_list_can_be_edited(tmp_path):
     (tmp_path / "words.toml").write_text('strong = ["smeg*"]', "utf-8-sig")
     assert tiers("Damn smeghead", Profanity.load(tmp_path / "words.toml")) == ["strong"]

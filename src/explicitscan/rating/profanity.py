@@ -6,8 +6,9 @@ import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from importlib.resources import files
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from pathlib import Path
+from typing import TypeVar
 
 from explicitscan.categories import SEVERITIES, Severity
 from explicitscan.errors import ExplicitScanError, unknown
@@ -16,6 +17,8 @@ from explicitscan.results import Utterance
 
 _LISTS = (*SEVERITIES, "allowed")
 _WORD = re.compile(r"[^\W_](?:[^\W_]|[*#@$]+(?=[^\W_])|\*+)*")
+# A time, or an index into a text.
+_Place = TypeVar("_Place", float, int)
 
 
 @dataclass(frozen=True)
@@ -24,6 +27,17 @@ class Swear:
 
     start: float
     end: float
+    word: str
+    tier: Severity
+    stem: str
+
+
+@dataclass(frozen=True)
+class Mention:
+    """One swear word in a text, where it is `text[start:end]`."""
+
+    start: int
+    end: int
     word: str
     tier: Severity
     stem: str
@@ -67,22 +81,29 @@ class Profanity:
         # The original is in another language, where only the strongest English words keep their meaning.
         return self._search(whole) or [swear for swear in self._search(timed) if swear.tier == "strong"]
 
+    def locate(self, text: str) -> list[Mention]:
+        """Each swear word in a text, in order, with its place among the text's own characters."""
+        return [Mention(*found) for found in self._match(_split(text))]
+
     def _search(self, pieces: Sequence[tuple[float, float, str]]) -> list[Swear]:
-        words = [(start, end, word) for start, end, text in pieces for word in _WORD.findall(_fold(text))]
+        words = [(start, end, word) for start, end, text in pieces for _, _, word in _split(text)]
+        return [Swear(*found) for found in self._match(words)]
+
+    def _match(self, words: Sequence[tuple[_Place, _Place, str]]) -> list[tuple[_Place, _Place, str, Severity, str]]:
         text = " ".join(self._unmask(word) for _, _, word in words)
         offsets = accumulate((len(word) + 1 for word in text.split()), initial=0)
         index_at = {offset: index for index, offset in enumerate(offsets)}
         taken: set[int] = set()
-        found = []
+        found: list[tuple[_Place, _Place, str, Severity, str]] = []
         for name in ("allowed", *SEVERITIES[::-1]):
             for match in self._patterns[name].finditer(text):
                 span = range(index_at[match.start()], index_at[match.end() + 1])
                 if name in SEVERITIES and taken.isdisjoint(span):
                     said = " ".join(words[i][2] for i in span)
                     stem = match[int(match.lastindex or 0)][:4]
-                    found.append(Swear(words[span[0]][0], words[span[-1]][1], said, name, stem))
+                    found.append((words[span[0]][0], words[span[-1]][1], said, name, stem))
                 taken.update(span)
-        return sorted(found, key=lambda swear: swear.start)
+        return sorted(found, key=lambda swear: swear[0])
 
     def _unmask(self, word: str) -> str:
         """Subtitles and Whisper write `f***ing`. It stands for the worst listed word that fits."""
@@ -104,14 +125,20 @@ class Profanity:
         return word
 
 
-def _fold(text: str) -> str:
-    return unicodedata.normalize("NFKC", text).casefold()
+def _split(text: str) -> list[tuple[int, int, str]]:
+    """Each word in lower case and plain letters, with the place that it came from."""
+    # Folding changes lengths, so it is done a letter at a time, each with its accents.
+    starts = [i for i, character in enumerate(text) if not i or not unicodedata.combining(character)]
+    letters = [(a, b, unicodedata.normalize("NFKC", text[a:b]).casefold()) for a, b in pairwise([*starts, len(text)])]
+    origins = [(start, end) for start, end, folded in letters for _ in folded]
+    matches = _WORD.finditer("".join(folded for _, _, folded in letters))
+    return [(origins[match.start()][0], origins[match.end() - 1][1], match[0]) for match in matches]
 
 
 def _compile(entries: Iterable[str]) -> re.Pattern[str]:
     options = [
         r"\S*?" * entry.startswith("*")
-        + f"({re.escape(' '.join(_WORD.findall(_fold(entry.strip('*')))))})"
+        + f"({re.escape(' '.join(word for _, _, word in _split(entry.strip('*'))))})"
         + r"\S*" * entry.endswith("*")
         for entry in sorted(entries, key=len, reverse=True)
     ]
