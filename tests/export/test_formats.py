@@ -16,9 +16,9 @@ from hypothesis import given
 
 from explicitscan import ExplicitScanError
 from explicitscan.export import FORMATS, render
-from explicitscan.report import Gap, Source
+from explicitscan.report import CategoryRecord, Gap, Source
 from explicitscan.times import merge, subtract
-from tests.films import make_film
+from tests.films import ffmpeg, make_film
 from tests.reports import make_report, make_segment, reports
 
 RESPONSE = Session().get_service_model("rekognition").operation_model("GetContentModeration").output_shape
@@ -56,7 +56,7 @@ def test_an_edl_covers_everything_with_entries_that_never_touch(report):
 
 def test_an_edl_mutes_speech_around_a_cut():
     report = make_report([make_segment(1, 9, "threat"), make_segment(4, 6)])
-    assert render(report, "edl").splitlines()[1:] == ["1.000 3.999 1", "4.000 6.000 0", "6.001 9.000 1"]
+    assert render(report, "edl").splitlines()[1:] == ["0.800 3.999 1", "4.000 6.000 0", "6.001 9.200 1"]
 
 
 @given(reports())
@@ -66,9 +66,69 @@ def test_movie_content_filter_follows_its_grammar(report):
         r"WEBVTT MovieContentFilter 1\.1\.0\n\nNOTE\nSTART 00:00:00\.000\nEND \d\d:\d\d:\d\d\.\d{3}\n", text
     )
     cues = webvtt.from_string(text)
-    assert cue_spans(cues) == spans([*report.segments, *report.gaps])
+    assert len(cues) == max(len(report.segments) + len(report.gaps), 1) == text.count("\n\n") - 1
+    assert not subtract(spans([*report.segments, *report.gaps]), cue_spans(cues))
     line = r"(violence|punching|weapons|explosion|accident|swearing)=(low|medium|high)=(both|audio) # .+"
     assert all(re.fullmatch(line, text) for cue in cues for text in cue.lines)
+
+
+def skipped(report):
+    """What the EDL cuts or mutes, and what the MCF filters before the film's end, in milliseconds."""
+    lines = [line.split() for line in render(report, "edl").splitlines() if not line.startswith("##")]
+    edl = [(round(float(start) * 1000), round(float(end) * 1000)) for start, end, _ in lines]
+    assert edl == [cue for cue in cue_spans(webvtt.from_string(render(report, "mcf"))) if cue[0] < 60_000]
+    return edl
+
+
+def test_skip_files_leave_a_margin_around_speech_inside_the_film():
+    words = [make_segment(start, start + 0.4, "profanity") for start in (0.1, 30, 59.5)]
+    assert skipped(make_report([*words, make_segment(10, 12)])) == [
+        (0, 700), (10_000, 12_000), (29_800, 30_600), (59_300, 60_000),
+    ]  # fmt: skip
+
+
+@pytest.mark.parametrize(("modality", "stream"), [("subtitles", None), ("subtitles", 2), ("sound", 2), ("picture", 1)])
+def test_an_unread_track_gets_a_comment_and_no_skip(modality, stream):
+    report = make_report([make_segment(4, 6)], gaps=[Gap(0, 60, "no decoder", modality, stream)])
+    assert skipped(report) == [(4000, 6000)]
+    assert "no decoder" in render(report, "edl") and "no decoder" in render(report, "mcf")
+
+
+@pytest.mark.parametrize(
+    ("gap", "fields"),
+    [
+        (Gap(0, 60, "no decoder", "sound"), {}),
+        (Gap(0, 60, "no decoder", "picture"), {}),
+        (Gap(0, 60, "no decoder", "sound", 1), {"notes": ["There is no sound track."]}),
+        (Gap(0, 60, "no decoder", "picture", 0), {"source": Source("film.mp4", "0", 60)}),
+    ],
+)
+def test_losing_the_only_picture_or_sound_skips_the_film(gap, fields):
+    assert skipped(make_report(gaps=[gap], **fields)) == [(0, 60_000)]
+
+
+@pytest.mark.parametrize(
+    ("category", "filters", "labels"),
+    [
+        ("fight", ["punching=low=both"], ["Violence", "Graphic Violence", "Physical Violence"]),
+        (
+            "explosion",
+            ["explosion=low=both", "violence=low=both"],
+            ["Violence", "Graphic Violence", "Explosions and Blasts"],
+        ),
+        ("car_accident", ["accident=low=both", "violence=low=both"], ["Visually Disturbing", "Crashes"]),
+        ("threat", ["violence=low=audio"], ["Violence", "Threat"]),
+        ("profanity", ["swearing=low=audio"], ["Profanity"]),
+        ("taunt", ["violence=low=audio"], ["Violence", "Taunt"]),
+    ],
+)
+def test_categories_in_other_programs_terms(category, filters, labels):
+    records = {"taunt": CategoryRecord("taunt", "sentences", "violence")}
+    report = make_report([make_segment(2, 4, category)], checked=[category], records=records)
+    (cue,) = webvtt.from_string(render(report, "mcf"))
+    assert [line.split(" # ")[0] for line in cue.lines] == filters
+    response = json.loads(render(report, "rekognition"))
+    assert [label["ModerationLabel"]["Name"] for label in response["ModerationLabels"]] == labels
 
 
 @given(reports())
@@ -100,6 +160,31 @@ def test_otio_markers_sit_on_the_videos_timecode(rate, timecode, expected):
     assert (marker.name, marker.marked_range.start_time.to_timecode()) == ("fight", expected)
 
 
+@pytest.mark.parametrize(
+    ("rate", "timecode", "frame"),
+    [
+        (15.0, "01:00:00:07", 54_007),
+        (12.5, "01:00:00:07", 45_007),
+        (100.0, "01:00:00:99", 360_099),
+        (120.0, "01:00:00:110", 432_110),
+        (24000 / 1001, "01:00:00:00", 86_400),
+        (120000 / 1001, "01:00:00:000", 432_000),
+        (30000 / 1001, "00:11:00;02", 19_782),
+        (60000 / 1001, "01:00:00;00", 215_784),
+    ],
+)
+def test_otio_starts_at_the_timecodes_frame_at_any_rate(rate, timecode, frame):
+    report = make_report(source=Source("/a.mp4", "0", 60, rate, timecode, 64, 48))
+    start = otio.core.deserialize_json_from_string(render(report, "otio")).global_start_time
+    assert (start.value, start.rate) == (frame, rate)
+
+
+@pytest.mark.parametrize("timecode", ["01:00:00:25", "noon"])
+def test_otio_refuses_an_impossible_timecode(timecode):
+    with pytest.raises(ExplicitScanError, match="doesn't fit 25 frames"):
+        render(make_report(source=Source("/a.mp4", "0", 60, 25.0, timecode, 64, 48)), "otio")
+
+
 @pytest.mark.parametrize("format", FORMATS)
 def test_no_format_hides_an_unexamined_range(format):
     assert "the disk caught fire" in render(make_report(gaps=[Gap(10, 20, "the disk caught fire")]), format)
@@ -112,6 +197,39 @@ def test_an_export_never_replaces_the_film_or_its_subtitles(pipe, tmp_path):
             report.export("vtt", tmp_path / name)
     report.export("vtt", tmp_path / "a.vtt")
     assert pipe.scan(tmp_path / "a.mp4") == report
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("other.mpg", None),
+        ("notes.txt", "Buy milk."),
+        ("config.json", '{"format_version": 1, "heads": []}'),
+        ("labels.csv", "path,start,end,label\n"),
+        ("index.html", "<!doctype html><title>Home</title>"),
+        ("film.edl", "## Mine\n1 2 0\n"),
+        ("film.mcf", "WEBVTT MovieContentFilter 1.1.0\n\nNOTE\nSTART 00:00:00.000\nEND 00:01:00.000\n\n"
+         "00:00:01.000 --> 00:00:02.000\nviolence=low=both # the bar\n"),
+        ("cut.otio", otio.core.serialize_json_to_string(otio.schema.Timeline("Mine"))),
+        ("amazon.json", '{"JobStatus": "SUCCEEDED", "ModerationModelVersion": "7.0"}'),
+    ],
+)  # fmt: skip
+def test_an_export_replaces_nobody_elses_file(tmp_path, name, text):
+    path = tmp_path / name
+    path.write_text(text) if text else ffmpeg("-f", "lavfi", "-i", "color=d=0.2", path)
+    before = path.read_bytes()
+    with pytest.raises(ExplicitScanError, match="not one of explicitscan's"):
+        make_report().save(path)
+    assert path.read_bytes() == before
+
+
+@pytest.mark.parametrize("format", FORMATS)
+def test_an_export_replaces_an_empty_file_or_an_earlier_export(tmp_path, format):
+    (path := tmp_path / "any.mp4").touch()
+    own = make_report([make_segment(1, 2, "knife")], checked=["knife"])
+    for report in (make_report(), own, make_report(gaps=[Gap(0, 1, "damaged")]), make_report()):
+        report.export(format, path)
+        assert path.read_bytes().decode() == render(report, format, path)
 
 
 def test_exporting_does_not_load_torch(pipe, film, tmp_path):

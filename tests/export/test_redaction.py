@@ -1,32 +1,19 @@
-import av
+from dataclasses import replace
+
 import numpy as np
+import pysubs2
 import pytest
 
 from explicitscan import ExplicitScanError
 from explicitscan.export import redact
 from explicitscan.media import open_media
-from tests.films import SAMPLES, ffmpeg, found, make_film, read_cues, srt
+from explicitscan.rating import Profanity
+from explicitscan.report import CategoryRecord, Evidence, Gap
+from tests.export.probing import blurred, muted, picture_packets
+from tests.films import ffmpeg, found, make_film, read_cues, srt
+from tests.reports import make_segment
 
 CUES = [(0.2, 1, "Hello."), (6.4, 7.2, "I will hurt you."), (10.5, 11.2, "Oh shit, the bus.")]
-
-
-def blurred(path, *times):
-    """Whether the stripes are gone at each time."""
-    with open_media(path) as media:
-        return [np.abs(np.diff(media.frame_at(t).rgb()[30].astype(int), axis=0)).max() < 15 for t in times]
-
-
-def muted(path, *times, track=0):
-    with open_media(path) as media:
-        blocks = list(media.sound(track))
-    starts = [round((time - blocks[0].time) * SAMPLES) for time in times]
-    samples = np.concatenate([block.samples for block in blocks])
-    return [np.abs(samples[start : start + 800]).max() < 0.005 for start in starts]
-
-
-def picture_packets(path):
-    with av.open(path) as container:
-        return [bytes(packet) for packet in container.demux(video=0)]
 
 
 @pytest.fixture
@@ -77,6 +64,110 @@ def test_a_target_changes_only_what_is_needed(pipe, tmp_path):
     assert pipe.scan(redact(report, tmp_path / "all.mp4", target="g", cut=True).path).rating.label == "G"
 
 
+def heard(start, word, tier="strong"):
+    return make_segment(start, start + 0.4, "profanity", 1.0, tier, evidence=Evidence(speech=1.0, word=word))
+
+
+def redacted_cues(report, folder, **options):
+    return [text for _, _, text in read_cues(redact(report, folder / "copy.mp4", **options).path.with_suffix(".srt"))]
+
+
+def test_cues_are_cleaned_on_their_own_evidence(pipe, tmp_path):
+    cues = [
+        (0, 2, "Fuck, it's <i>fuckin'</i> late."),
+        (4, 5, "Sod f***ing off."),
+        (6, 7, "Moby Dick"),
+        (9, 10, "Merde!"),
+    ]
+    report = pipe.scan(make_film(tmp_path / "film.mp4", 10, cues=cues))
+    report = replace(report, segments=[heard(1, "fucking"), heard(9.2, "shit", "moderate")])
+    assert redacted_cues(report, tmp_path) == ["[...], it's [...]' late.", "[...].", "Moby Dick"]
+
+
+def test_texts_are_cleaned_with_the_scans_own_list(pipe, tmp_path):
+    film = make_film(tmp_path / "film.mp4", cues=[(0, 2, "Damn, smeghead.")])
+    report = pipe.replace(profanity=Profanity({"strong": ["smeg*"]})).scan(film)
+    assert redacted_cues(replace(report, segments=[]), tmp_path) == ["Damn, [...]."]
+    assert redacted_cues(pipe.replace(categories=["fight"]).scan(film), tmp_path) == ["Damn, smeghead."]
+
+
+def test_nothing_in_a_style_sheet_swears(pipe, tmp_path):
+    sheet = pysubs2.SSAFile()
+    sheet.info |= {"Title": "Shit happens", "PlayResX": "640"}
+    sheet.aegisub_project["Video File"] = "shit.mkv"
+    sheet.styles["Shit"] = pysubs2.SSAStyle(fontname="Shit Sans", fontsize=41)
+    sheet.events = [
+        pysubs2.SSAEvent(0, 900, r"{\i1}Hello", style="Shit", name="Shit", effect="shit"),
+        pysubs2.SSAEvent(1000, 1900, r"Good{shit}bye{\fnShit}"),
+        pysubs2.SSAEvent(2000, 2900, "shit", type="Comment"),
+    ]
+    sheet.save(tmp_path / "film.ass")
+    redact(pipe.scan(make_film(tmp_path / "film.mp4")), tmp_path / "copy.mp4")
+    assert "shit" not in (tmp_path / "copy.ass").read_text().lower()
+    copy = pysubs2.load(tmp_path / "copy.ass")
+    assert [event.text for event in copy] == [r"{\i1}Hello", "Goodbye"]
+    assert (copy.styles[copy[0].style].fontsize, copy.info["PlayResX"]) == (41, "640")
+
+
+def test_nothing_in_webvtt_markup_swears(pipe, tmp_path):
+    blocks = [
+        "WEBVTT shit",
+        "NOTE shit",
+        "00:00.000 --> 00:01.000\n<v Shit>Oh sh&#105;t &amp; s<00:00.500>hit",
+        "NOTE shit",
+    ]
+    (tmp_path / "film.vtt").write_text("\n\n".join(blocks))
+    redact(pipe.scan(make_film(tmp_path / "film.mp4")), tmp_path / "copy.mp4")
+    text = (tmp_path / "copy.vtt").read_text()
+    assert "Oh [...] &amp; [...]" in text and "shit" not in text.lower()
+
+
+def test_sidecars_get_distinct_names_that_a_scan_finds(pipe, tmp_path):
+    film = make_film(tmp_path / "in" / "film.mp4")
+    (tmp_path / "in" / "Subs").mkdir()
+    names = ["film.srt", "film.2.srt", "film_en.srt", "Subs/film.EN.srt", "film.en (SDH).srt", "film.pt-BR.shit.srt"]
+    for index, name in enumerate(names):
+        (film.parent / name).write_text(srt([(0, 1, f"Shit {index}")]))
+    copy = redact(pipe.scan(film), tmp_path / "out" / "copy.mp4").path
+    assert {path.name.lower() for path in copy.parent.glob("*.srt")} == {
+        f"copy{rest}.srt" for rest in ("", ".track2", ".en", ".en.track2", ".en.sdh", ".pt-br")
+    }
+    assert [cue.text for cue in pipe.scan(copy).transcript] == [f"[...] {index}" for index in range(len(names))]
+
+
+def test_a_target_counts_the_expletives_in_every_text(pipe, tmp_path):
+    cues = [(1, 2, "Fuckin' hell."), (6, 7, "Fuck, fuck."), (10, 11, "Cunt.")]
+    report = pipe.scan(make_film(tmp_path / "film.mp4", 12, cues=cues))
+    assert redacted_cues(report, tmp_path, target="PG-13") == ["Fuckin' hell.", "[...], [...].", "[...]."]
+    assert pipe.scan(tmp_path / "copy.mp4").rating.label == "PG-13"
+    assert redacted_cues(report, tmp_path, target="PG") == ["[...]' [...].", "[...], [...].", "[...]."]
+    assert redacted_cues(report, tmp_path, target="R") == [text for _, _, text in cues]
+
+
+@pytest.mark.parametrize(
+    ("min_age", "target", "stays"),
+    [(None, "NC-17", False), (13, "PG-13", True), (13, "PG", False), (14, "PG-13", False), (0, "G", True)],
+)
+def test_a_users_category_stays_only_if_its_age_fits(pipe, tmp_path, min_age, target, stays):
+    report = pipe.scan(make_film(tmp_path / "film.mp4"))
+    records = report.records | {"knife": CategoryRecord("knife", min_age=min_age)}
+    report = replace(report, segments=[make_segment(1, 2, "knife")], records=records)
+    assert redact(report, tmp_path / "copy.mp4", target=target).blurred == ([] if stays else [(1, 2)])
+
+
+def test_a_target_needs_a_scan_for_all_that_it_covers(pipe, film, tmp_path):
+    with pytest.raises(ExplicitScanError, match="did not check fight, shooting"):
+        redact(pipe.replace(categories=["profanity"]).scan(film), tmp_path / "copy.mp4", target="PG")
+    assert not list(tmp_path.iterdir())
+
+
+def test_an_unread_side_track_is_left_out(pipe, film, tmp_path):
+    report = pipe.scan(ffmpeg("-i", film, "-map", "0", "-map", "0:a", "-c", "copy", tmp_path / "two.mkv"))
+    done = redact(replace(report, segments=[], gaps=[Gap(0, 12, "damaged", "sound", 2)]), tmp_path / "copy.mkv")
+    with open_media(done.path) as media:
+        assert (media.sound_tracks, done.muted) == (1, [])
+
+
 def test_unexamined_ranges_are_not_passed_through(pipe, tmp_path):
     report = pipe.scan(make_film(tmp_path / "film.mp4", 80, red=[(0, 2)]), stop_at_first=True)
     copy = redact(report, tmp_path / "copy.mp4", target="R").path
@@ -96,6 +187,42 @@ def test_it_refuses_a_changed_source_and_never_overwrites_one(pipe, talkie, tmp_
     make_film(talkie, 12)
     with pytest.raises(ExplicitScanError, match="has changed"):
         redact(report, tmp_path / "copy.mp4")
+
+
+@pytest.mark.parametrize(
+    "suffix", ["mp4", "mov", "mkv", "webm", "ts", "avi", "gif", "png", "jpg", "m4b", "mp3", "ogg", "flac", "wav"]
+)
+def test_it_replaces_its_own_copy_and_no_other_file(pipe, film, tmp_path, suffix):
+    source = ffmpeg(
+        "-i",
+        film,
+        "-t",
+        0.5,
+        *["-frames:v", 1] * (suffix in ("png", "jpg")),
+        *["-vn"] * (suffix in ("m4b", "ogg")),
+        tmp_path / f"a.{suffix}",
+    )
+    report, copy = pipe.scan(source), tmp_path / f"copy.{suffix}"
+    copy.touch()
+    assert redact(report, copy) == redact(report, copy)
+    assert pipe.scan(copy).complete
+    copy.write_bytes(source.read_bytes())
+    with pytest.raises(ExplicitScanError, match="not a redacted copy"):
+        redact(report, copy)
+    assert copy.read_bytes() == source.read_bytes()
+
+
+def test_it_replaces_its_own_sidecars_and_no_others(pipe, talkie, tmp_path):
+    report, copy = pipe.scan(talkie), tmp_path / "copy.mp4"
+    redact(report, copy)
+    redact(report, copy, cut=True)
+    assert read_cues(tmp_path / "copy.srt") == [(0.2, 1, "Hello.")]
+    (tmp_path / "copy.srt").write_text(mine := srt([(0, 1, "Mine.")]))
+    for _ in ("with the copy", "without it"):
+        with pytest.raises(ExplicitScanError, match=r"Won't write over .*copy\.srt"):
+            redact(report, copy)
+        copy.unlink(missing_ok=True)
+    assert (tmp_path / "copy.srt").read_text() == mine
 
 
 def test_an_interruption_leaves_nothing(pipe, talkie, tmp_path):

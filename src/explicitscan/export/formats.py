@@ -1,12 +1,15 @@
-"""The table of formats."""
+"""The table of formats, and writing them."""
 
+import re
 from importlib import import_module
 from pathlib import Path
 
+from explicitscan.categories import DEFAULT_CATEGORIES
 from explicitscan.errors import ExplicitScanError, unknown
 from explicitscan.files import StrPath, same_file, write_text
-from explicitscan.media.sidecars import SIDECAR_SUFFIXES, VIDEO_SUFFIXES, is_own_export
+from explicitscan.media.sidecars import EXPORT_HEADER
 from explicitscan.results import ReportData
+from explicitscan.rewriting.ownership import sample_of
 
 #: Each format's file extension.
 FORMATS = {
@@ -19,6 +22,18 @@ FORMATS = {
     "otio": ".otio",
     "rekognition": ".rekognition.json",
 }
+# How each format begins when we write it, and another program's file of that format doesn't.
+_SIGNATURES = (
+    r'\s*\{\s*"format_version":\s*\d+,\s*"complete":',
+    r"(?s)\s*<!doctype html>.{,4096}? · explicitscan</title>",
+    "\ufeff?path,start,end,kind,category,score,severity,summary,evidence,rating\\b",
+    re.escape(EXPORT_HEADER),
+    r"## Rating: .*\. Covers ",
+    r"WEBVTT MovieContentFilter 1\.1\.0\n\nNOTE\nSTART 00:00:00\.000\nEND .*\n"
+    rf"(\Z|\n.*\n.* # (.*\(explicitscan\)|Not examined.*|{'|'.join(DEFAULT_CATEGORIES)})\n)",
+    r'\{\s*"OTIO_SCHEMA": "Timeline\.\d+",\s*"metadata": \{\s*"explicitscan":',
+    r'(?s)\{\s*"JobStatus":.*"ModerationModelVersion": "explicitscan',
+)
 
 
 def format_for(path: StrPath | None) -> str:
@@ -43,10 +58,11 @@ def export(report: ReportData, format: str, path: StrPath) -> None:
 
 
 def check_destination(path: StrPath, source: StrPath | None) -> None:
-    """Refuse a path where a report would destroy the source, a film or subtitles."""
-    target = Path(path)
+    """Refuse a path where a report would destroy anything but an earlier report or export."""
     if source and same_file(path, source):
         raise ExplicitScanError(f"Won't write the report over its own source, {path}.")
-    precious = target.suffix.lower() in (*SIDECAR_SUFFIXES, *VIDEO_SUFFIXES)
-    if precious and target.is_file() and target.stat().st_size and not is_own_export(target):
-        raise ExplicitScanError(f"Won't write a report over {path}, which is a video or subtitles.")
+    if (held := sample_of(Path(path))) and not any(re.match(signature, held) for signature in _SIGNATURES):
+        raise ExplicitScanError(
+            f"Won't write a report over {path}, which is not one of explicitscan's reports or exports. "
+            "Choose another name, or delete it first."
+        )

@@ -1,6 +1,7 @@
 """An OpenTimelineIO timeline with one clip, and a marker on it for each segment and unexamined range."""
 
 import math
+import re
 from pathlib import Path
 from typing import Any
 
@@ -40,12 +41,16 @@ def to_otio(report: ReportData) -> str:
     return otio.core.serialize_json_to_string(timeline) + "\n"
 
 
-def _start_frame(timecode: str | None, rate: float) -> float:
+def _start_frame(timecode: str | None, rate: float) -> int:
+    """OpenTimelineIO reads timecodes only at SMPTE's rates, and cameras write them at any."""
     if not timecode:
         return 0
-    try:
-        standard = RationalTime.nearest_smpte_timecode_rate(rate)
-        start = RationalTime.from_timecode(timecode, standard)
-    except ValueError as error:
-        raise ExplicitScanError(f"The start timecode {timecode!r} doesn't fit {rate:g} frames a second.") from error
-    return round(start.rescaled_to(rate).value) if abs(standard - rate) > 0.01 else start.value
+    match = re.fullmatch(r"(\d+):(\d\d):(\d\d)([:;.,])(\d+)", timecode.strip())
+    if not match or int(match[5]) >= math.ceil(rate):
+        raise ExplicitScanError(f"The start timecode {timecode!r} doesn't fit {rate:g} frames a second.")
+    minutes = int(match[1]) * 60 + int(match[2])
+    # At NTSC's rates, a timecode's second is a whole number of frames, and so a little long.
+    counted = round(rate) if abs(rate * 1.001 - round(rate)) < 0.005 else rate
+    # Drop-frame timecode makes up for that by skipping numbers in nine minutes of every ten.
+    skipped = round(rate) // 15 * (minutes - minutes // 10) if match[4] != ":" and round(rate) % 30 == 0 else 0
+    return round((minutes * 60 + int(match[3])) * counted) + int(match[5]) - skipped

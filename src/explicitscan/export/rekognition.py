@@ -3,27 +3,23 @@
 import json
 from typing import Any
 
-from explicitscan.categories import record_of
-from explicitscan.export.wording import milliseconds, unexamined
+from explicitscan.categories import CategoryRecord
+from explicitscan.export.wording import milliseconds, timed_gap
 from explicitscan.results import ReportData
-from explicitscan.times import timestamp
 
-_NAMES = {
-    "fight": "Physical Violence",
-    "abuse": "Physical Violence",
-    "riot": "Physical Violence",
-    "violent": "Physical Violence",
-    "shooting": "Weapon Violence",
-    "explosion": "Explosions and Blasts",
+_GRAPHIC = ("Violence", "Graphic Violence")
+_LINEAGES = {
+    **dict.fromkeys(("fight", "abuse", "riot", "violent"), (*_GRAPHIC, "Physical Violence")),
+    "shooting": (*_GRAPHIC, "Weapon Violence"),
+    "explosion": (*_GRAPHIC, "Explosions and Blasts"),
+    "car_accident": ("Visually Disturbing", "Crashes"),
 }
 
 
-def _lineage(category: str) -> list[str]:
+def _lineage(record: CategoryRecord) -> tuple[str, ...]:
     """A label's names from the top level down. Rekognition's own are used where it has one."""
-    if category in _NAMES:
-        return ["Violence", "Graphic Violence", _NAMES[category]]
-    name = category.replace("_", " ").title()
-    return ["Violence", name] if record_of(category).violent else [name]
+    name = record.name.replace("_", " ").title()
+    return _LINEAGES.get(record.name, ("Violence", name) if record.violent else (name,))
 
 
 def to_rekognition(report: ReportData) -> str:
@@ -31,9 +27,9 @@ def to_rekognition(report: ReportData) -> str:
     for segment in report.segments:
         best: dict[tuple[str, ...], float] = {}
         for category, found in segment.categories.items():
-            names = _lineage(category)
+            names = _lineage(report.record(category))
             for level in range(1, len(names) + 1):
-                best[tuple(names[:level])] = max(best.get(tuple(names[:level]), 0.0), found.score)
+                best[names[:level]] = max(best.get(names[:level], 0.0), found.score)
         labels += [_label(segment.start, segment.end, names, score) for names, score in best.items()]
     # Callers often look only at the labels, so a gap is one too.
     labels += [_label(gap.start, gap.end, ("Not Examined",), 1.0) for gap in report.gaps]
@@ -52,9 +48,7 @@ def to_rekognition(report: ReportData) -> str:
         "GetRequestMetadata": {"SortBy": "TIMESTAMP", "AggregateBy": "SEGMENTS"},
     }
     if report.gaps:
-        response["StatusMessage"] = " ".join(
-            f"{timestamp(g.start)} to {timestamp(g.end)}. {unexamined(g)}." for g in report.gaps
-        )
+        response["StatusMessage"] = " ".join(f"{timed_gap(gap)}." for gap in report.gaps)
     return json.dumps(response, indent=1) + "\n"
 
 

@@ -3,6 +3,7 @@
 import unicodedata
 
 from explicitscan.results import Gap, ReportData, Segment
+from explicitscan.times import timestamp
 
 
 def one_line(text: str) -> str:
@@ -21,6 +22,10 @@ def caption(segment: Segment) -> str:
 
 def unexamined(gap: Gap) -> str:
     return one_line(f"Not examined{'' if gap.modality == 'all' else f' ({gap.modality})'}: {gap.cause}")
+
+
+def timed_gap(gap: Gap) -> str:
+    return f"{timestamp(gap.start)} to {timestamp(gap.end)}. {unexamined(gap)}"
 
 
 def heading(report: ReportData) -> str:

@@ -1,11 +1,10 @@
 """What to change when a file is written back."""
 
 from bisect import bisect_right
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import accumulate
-
-import pysubs2
+from typing import Protocol
 
 from explicitscan.times import Range, merge
 
@@ -39,27 +38,26 @@ class Ranges:
         return time - self._before[index] - inside
 
 
+class Wording(Protocol):
+    """Decides what a copy's texts say."""
+
+    def text(self, text: str) -> str:
+        """The new form of a title, a tag or any other text that has no time."""
+
+    def cue(self, start: float, end: float, text: str) -> str | None:
+        """The new form of a cue's plain text, or None to drop the cue."""
+
+
 @dataclass(frozen=True)
 class Edits:
     """Changes on the source's clock.
 
     Attributes:
-        reword: Given a cue's start, end and plain text, its new text, or None to drop it.
+        left_out: The indexes of sound and subtitle tracks that the copy doesn't get.
     """
 
     blur: Ranges
     mute: Ranges
     cut: Ranges
-    reword: Callable[[float, float, str], str | None]
-
-    def apply_to_cue(self, event: pysubs2.SSAEvent) -> pysubs2.SSAEvent | None:
-        start, end = event.start / 1000, event.end / 1000
-        text = self.reword(start, end, event.plaintext)
-        event = event.copy()
-        event.start, event.end = (round(self.cut.close_up(time) * 1000) for time in (start, end))
-        # Comments are never shown, so they were never examined.
-        if text is None or event.is_comment or event.end <= event.start:
-            return None
-        if text != event.plaintext:
-            event.plaintext = text
-        return event
+    wording: Wording
+    left_out: frozenset[int]
