@@ -158,10 +158,10 @@ def test_tags_and_chapters_are_kept_and_cleaned(pipe, film, tmp_path, source, su
             assert titles == ([] if source == "ogg" else ["The [...] bus"])
 
 
-@pytest.mark.parametrize("rate", [10, Fraction(30000, 1001)])
-def test_cutting_to_avi_keeps_picture_and_sound_in_step(pipe, tmp_path, rate):
+@pytest.mark.parametrize(("rate", "late"), [(10, 0), (Fraction(30000, 1001), 0), (25, 0.4)])
+def test_cutting_to_avi_keeps_picture_and_sound_in_step(pipe, tmp_path, rate, late):
     plain = make_film(tmp_path / "plain.mp4", 12, blue=[(10, 11)], loud=[(10, 11)])
-    source = ffmpeg("-i", plain, "-r", rate, "-c:a", "copy", tmp_path / "film.mp4")
+    source = ffmpeg("-i", plain, "-vf", f"fps={rate},trim={late}", "-c:a", "flac", tmp_path / "film.mkv")
     cuts = [(0.46 + step * 0.8, 0.83 + step * 0.8) for step in range(11)]
 
     def flash_after_bang(path):

@@ -144,6 +144,13 @@ def test_a_target_counts_the_expletives_in_every_text(pipe, tmp_path):
     assert redacted_cues(report, tmp_path, target="R") == [text for _, _, text in cues]
 
 
+def test_a_target_keeps_one_heard_expletive_with_its_own_subtitle(pipe, tmp_path):
+    report = pipe.scan(make_film(tmp_path / "film.mp4", 8, cues=[(1, 2, "It's fuckin' late."), (6, 7, "Fuck it.")]))
+    report = replace(report, segments=[heard(1.2, "fucking"), heard(6.2, "fuck")])
+    assert redacted_cues(report, tmp_path, target="PG-13") == ["It's fuckin' late.", "[...] it."]
+    assert muted(tmp_path / "copy.mp4", 1.3, 6.3) == [False, True]
+
+
 @pytest.mark.parametrize(
     ("min_age", "target", "stays"),
     [(None, "NC-17", False), (13, "PG-13", True), (13, "PG", False), (14, "PG-13", False), (0, "G", True)],

@@ -67,7 +67,7 @@ def redact(options: argparse.Namespace) -> int:
     done = redact(report, options.output, cut=options.cut, target=options.target, source=options.source, progress=None)
     changes = {"blurred": done.blurred, "muted": done.muted, "cut": done.cut}
     parts = [f"{sum(end - start for start, end in ranges):.1f} s {what}" for what, ranges in changes.items() if ranges]
-    say(f"Wrote {done.path}: {', '.join(parts) or 'nothing needed changing'}.")
+    say(f"Wrote {done.path}: {', '.join(parts) or 'no picture or sound needed changing'}.")
     if not report.complete:
         say("The scan was incomplete. What it did not examine is redacted or left out too.")
     return status_of(report, None)

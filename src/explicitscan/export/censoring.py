@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from itertools import accumulate
 
 from explicitscan.categories import Severity
-from explicitscan.export.plan import Plan
+from explicitscan.export.plan import Plan, open_ended
 from explicitscan.rating import Profanity
 from explicitscan.results import Gap, ReportData, Segment
 from explicitscan.rewriting.edits import Ranges
@@ -31,7 +31,7 @@ class Censor:
         # Subtitles that are unread from the start belong to one track or file, which is left out by itself.
         unread = [gap for gap in gaps if gap.modality == "all"]
         unread += [gap for gap in plan.unread_tracks if gap.stream is None and gap.start > 0]
-        self._unread = Ranges((g.start, g.end if g.end < report.source.duration else float("inf")) for g in unread)
+        self._unread = Ranges(open_ended(report, gap.start, gap.end) for gap in unread)
 
     def text(self, text: str) -> str:
         """A title, a tag or any other text that has no time."""

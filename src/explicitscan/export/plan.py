@@ -1,6 +1,6 @@
 """What to take out of a film. Redacted copies and skip files all follow this one plan."""
 
-from collections.abc import Sequence
+import math
 from dataclasses import dataclass
 
 from explicitscan.export.target import Target
@@ -56,7 +56,7 @@ class Plan:
 def make_plan(report: ReportData, target: str | None = None) -> Plan:
     """Plan to remove everything that was flagged, or only what stands in the way of a rating such as `PG-13`."""
     goal = None if target is None else Target(report, target)
-    kept: Sequence[Segment] = goal.kept() if goal else ()
+    kept = goal.kept() if goal else []
     staying = set(map(id, kept))
     removals = [_remove_segment(report, segment) for segment in report.segments if id(segment) not in staying]
     removals += [
@@ -64,14 +64,19 @@ def make_plan(report: ReportData, target: str | None = None) -> Plan:
         for gap in report.gaps
         if not _is_side_track(report, gap)
     ]
-    return Plan(removals, list(kept), [gap for gap in report.gaps if _is_side_track(report, gap)], goal)
+    return Plan(removals, kept, [gap for gap in report.gaps if _is_side_track(report, gap)], goal)
+
+
+def open_ended(report: ReportData, start: float, end: float) -> Range:
+    """A range for a copy, whose tracks may run on a little past the length that the scan measured."""
+    return start, math.inf if end >= report.source.duration else end
 
 
 def _remove_segment(report: ReportData, segment: Segment) -> Removal:
     if not all(report.record(name).spoken for name in segment.categories):
         return Removal(segment.start, segment.end, True, True, segment)
-    end = max(segment.end, min(segment.end + _SPEECH_MARGIN, report.source.duration))
-    return Removal(max(segment.start - _SPEECH_MARGIN, 0.0), end, False, True, segment)
+    end = max(segment.end, min(round(segment.end + _SPEECH_MARGIN, 3), report.source.duration))
+    return Removal(max(round(segment.start - _SPEECH_MARGIN, 3), 0.0), end, False, True, segment)
 
 
 def _is_side_track(report: ReportData, gap: Gap) -> bool:

@@ -1,13 +1,12 @@
 """A playable copy without the flagged parts."""
 
-import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
 from explicitscan.errors import ExplicitScanError
 from explicitscan.export.censoring import Censor
-from explicitscan.export.plan import Plan, Removal, make_plan
+from explicitscan.export.plan import Plan, Removal, make_plan, open_ended
 from explicitscan.files import StrPath, same_file
 from explicitscan.media import MediaSource
 from explicitscan.media.opening import open_file
@@ -75,8 +74,7 @@ def redact(
 
 def _edits(report: ReportData, plan: Plan, cut: bool) -> Edits:
     def ranges(removals: Iterable[Removal]) -> Ranges:
-        # A track may run on a little past the length that the scan measured.
-        return Ranges((r.start, math.inf if r.end >= report.source.duration else r.end) for r in removals)
+        return Ranges(open_ended(report, removal.start, removal.end) for removal in removals)
 
     censor = Censor(report, plan)
     left_out = frozenset(gap.stream for gap in plan.unread_tracks if gap.stream is not None)

@@ -80,11 +80,12 @@ class PictureWriter(TrackWriter):
         if stamp <= self._last_stamp:
             return
         hidden = self._edits.blur.touches(*inner) or (slide and cut.touches(*inner))
-        if self._last and self.output.format.name == "avi":
-            # AVI has a rate and no timestamps, so a frame that stays on screen is written again.
+        frame = self._convert(frame, hidden)
+        if self.output.format.name == "avi":
+            # AVI has a rate and no timestamps, so every step needs a frame, from the very first.
             for step in range(self._last_stamp + 1, stamp):
-                self._encode(self._last, step, 1)
-        self._encode(self._convert(frame, hidden), stamp, max(round(kept / unit), 1))
+                self._encode(self._last or frame, step, 1)
+        self._encode(frame, stamp, max(round(kept / unit), 1))
 
     def _encode(self, frame: av.VideoFrame, stamp: int, duration: int) -> None:
         frame.pts, frame.duration, frame.time_base, frame.pict_type = stamp, duration, self.stream.cctx.time_base, 0
