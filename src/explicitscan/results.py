@@ -134,13 +134,20 @@ class Segment:
 
 @dataclass(frozen=True)
 class Gap:
-    """A range that could not be examined, in one modality or in all. `stream` is set if it is one whole track."""
+    """A range that could not be examined, in one modality or in all.
+
+    Attributes:
+        stream: Set if what went unread is a whole side track, and never for the main picture or sound. Media that is
+            appended to a file, and an image's further pages, are numbered after the file's own streams.
+        lasting: Whether scanning again would give the same gap. Damage is not, since it may be a passing fault.
+    """
 
     start: Seconds
     end: Seconds
     cause: str
     modality: Literal["all", "picture", "sound", "subtitles"] = "all"
     stream: int | None = None
+    lasting: bool = False
 
 
 @dataclass(frozen=True)

@@ -66,7 +66,9 @@ def test_a_stream_without_a_decoder_is_a_gap(pipe, film, tmp_path):
     data = ffmpeg("-i", film, "-c", "copy", tmp_path / "a.mkv").read_bytes()
     report = pipe.scan(data.replace(b"A_AAC", b"A_XYZ"))
     assert found(report) == [("fight", 2, 6)]
-    assert [(gap.modality, gap.cause) for gap in report.gaps] == [("sound", "stream 1 has no decoder")]
+    assert [(gap.modality, gap.cause, gap.stream) for gap in report.gaps] == [
+        ("sound", "stream 1 has no decoder", None)
+    ]
 
 
 @pytest.mark.parametrize(
@@ -126,3 +128,11 @@ def test_random_damage_gives_a_report_or_a_media_error(pipe, film, tmp_path, suf
         assert type(report).from_dict(report.to_dict()) == report
         reports += 1
     assert reports
+
+
+@pytest.mark.parametrize(("default", "stream"), [(0, 2), (1, None)], ids=["side", "main"])
+def test_only_a_side_track_is_named_by_its_stream(pipe, film, tmp_path, default, stream):
+    options = f"-map 0 -map 0:a -c copy -c:a:1 flac -disposition:a 0 -disposition:a:{default} default"
+    data = ffmpeg("-i", film, *options.split(), tmp_path / "a.mkv").read_bytes()
+    (gap,) = pipe.scan(data.replace(b"A_FLAC", b"A_WXYZ")).gaps
+    assert (gap.modality, gap.stream, gap.lasting) == ("sound", stream, True)

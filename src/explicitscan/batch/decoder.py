@@ -53,6 +53,10 @@ class Session:
     def subtitles(self) -> Message:
         return {"cues": [(cue.start, cue.end, cue.text) for cue in self._media.subtitles()]}, []
 
+    def recheck(self) -> Message:
+        self._media.recheck()
+        return {}, []
+
     def describe(self) -> Message:
         return {"source": asdict(self._media.describe())}, []
 

@@ -1,7 +1,6 @@
 """A `Media` whose decoding happens in another process."""
 
 import os
-import shutil
 import subprocess
 import sys
 import tempfile
@@ -21,7 +20,8 @@ from explicitscan.batch.wire import Message, receive, send
 from explicitscan.errors import MediaError
 from explicitscan.media import Clip, Frame, Media, MediaSource, Sound, open_media
 from explicitscan.media.base import RGB_SIDE
-from explicitscan.media.opening import as_binary_file, name_of
+from explicitscan.media.opening import name_of, open_bytes
+from explicitscan.media.shared_file import SharedFile
 from explicitscan.results import Source, Utterance
 
 # Some requests read the whole file, which is allowed to be as slow as this.
@@ -52,11 +52,15 @@ class DecoderProcess:
             if isinstance(source, Clip):
                 yield stack.enter_context(open_media(source))
                 return
-            name, anonymous = name_of(source), not isinstance(source, str | os.PathLike)
-            path = _spool(source, name, stack) if anonymous else os.fspath(source)  # type: ignore[arg-type]
+            name, original = name_of(source), None
+            if isinstance(source, str | os.PathLike):
+                path = os.fspath(source)
+            else:
+                path = os.path.join(stack.enter_context(tempfile.TemporaryDirectory()), "source")
+                original = stack.enter_context(open_bytes(source, name, copy=Path(path)))
             self._start()
             stack.callback(self._close_file)
-            yield _RemoteMedia(self, path, name, anonymous)
+            yield _RemoteMedia(self, path, name, original)
 
     def call(self, name: str, call: str, *arguments: object, extra_seconds: float = 0) -> Message:
         released = [self.released.popleft() for _ in range(len(self.released))]
@@ -125,21 +129,6 @@ class DecoderProcess:
                 self._process.kill()
 
 
-def _spool(source: object, name: str, stack: ExitStack) -> str:
-    """Put bytes or a binary file where another process can read them."""
-    path = Path(stack.enter_context(tempfile.TemporaryDirectory()), "source")
-    file = as_binary_file(source)
-    try:
-        if getattr(file, "seekable", lambda: False)():
-            stack.callback(file.seek, file.tell())
-            file.seek(0)
-        with path.open("wb") as copy:
-            shutil.copyfileobj(file, copy)
-    except (OSError, ValueError) as error:
-        raise MediaError(f"{name}: {error}.") from error
-    return str(path)
-
-
 class _RemoteFrame(Frame):
     def __init__(self, media: "_RemoteMedia", key: int, time: float, gray: np.ndarray) -> None:
         self._media, self._key, self.time = media, key, time
@@ -153,9 +142,12 @@ class _RemoteFrame(Frame):
 
 
 class _RemoteMedia(Media):
-    def __init__(self, process: DecoderProcess, path: str, name: str, anonymous: bool) -> None:
+    """`original` is the caller's bytes or binary file, if `path` is only a copy of it."""
+
+    def __init__(self, process: DecoderProcess, path: str, name: str, original: SharedFile | None) -> None:
         super().__init__(name)
-        self.process = process
+        self.process, self._original = process, original
+        anonymous = original is not None
         self.call("open", path if anonymous or "://" in path else os.path.abspath(path), name, anonymous)
         self._whole_file_seconds = os.path.getsize(path) / _SLOWEST_BYTES_A_SECOND
 
@@ -184,6 +176,11 @@ class _RemoteMedia(Media):
 
     def subtitles(self) -> list[Utterance]:
         return [Utterance(start, end, text, "subtitle") for start, end, text in self.call("subtitles")[0]["cues"]]
+
+    def recheck(self) -> None:
+        self.call("recheck")
+        if self._original:
+            self._recheck_file(self._original)
 
     def describe(self) -> Source:
         return replace(Source(**self.call("describe")[0]["source"]), duration=self.duration)

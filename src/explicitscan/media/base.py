@@ -10,6 +10,7 @@ from typing import Any, Literal
 import cv2
 import numpy as np
 
+from explicitscan.media.shared_file import SharedFile
 from explicitscan.results import Gap, Source, Utterance
 from explicitscan.times import merge
 
@@ -17,6 +18,8 @@ SAMPLE_RATE = 16_000
 RGB_SIDE = 1280
 GRAY_SIDE = 640
 Modality = Literal["all", "picture", "sound", "subtitles"]
+#: By FFmpeg's kind of stream.
+MODALITIES: dict[str, Modality] = {"video": "picture", "audio": "sound", "subtitle": "subtitles"}
 
 
 def fit(width: float, height: float, side: int) -> tuple[int, int]:
@@ -89,7 +92,7 @@ class Media(ABC):
         self.expected_duration: float | None = None
         self.reached = 0.0
         self.still = False
-        self._lost: dict[tuple[str, Modality, int | None], list[tuple[float, float]]] = {}
+        self._lost: dict[tuple[str, Modality, int | None, bool], list[tuple[float, float]]] = {}
         self._notes: dict[str, None] = {}
 
     @abstractmethod
@@ -116,9 +119,28 @@ class Media(ABC):
     def content_hash(self) -> str:
         """A digest of everything that a scan depends on, sidecar subtitles included."""
 
-    def lose(self, start: float, end: float, cause: str, modality: Modality = "all", stream: int | None = None) -> None:
-        """Record a range that could not be examined. An infinite end means the end of the source."""
-        self._lost.setdefault((cause, modality, stream), []).append((max(start, 0.0), end))
+    def lose(
+        self,
+        start: float,
+        end: float,
+        cause: str,
+        modality: Modality = "all",
+        stream: int | None = None,
+        *,
+        lasting: bool = False,
+    ) -> None:
+        """Record a range that could not be examined. An infinite end means the end of the source. See `Gap`."""
+        self._lost.setdefault((cause, modality, stream, lasting), []).append((max(start, 0.0), end))
+
+    def recheck(self) -> None:  # noqa: B027
+        """Record it as a gap if the source has changed since it was opened."""
+
+    def _recheck_file(self, file: SharedFile) -> None:
+        change = file.change()
+        if change == "grown":
+            self.lose(self.reached, math.inf, "the file is still being written")
+        elif change:
+            self.lose(0, math.inf, "the file changed during the scan")
 
     def note(self, text: str) -> None:
         """Record a harmless fact."""
@@ -137,9 +159,9 @@ class Media(ABC):
         vars(self).update(findings["facts"])
         self.reach(findings["reached"])
         self._notes.update(dict.fromkeys(findings["notes"]))
-        for what, ranges in findings["lost"]:
+        for (*what, lasting), ranges in findings["lost"]:
             for start, end in ranges:
-                self.lose(start, end, *what)
+                self.lose(start, end, *what, lasting=lasting)
 
     @property
     def duration(self) -> float:
@@ -149,6 +171,7 @@ class Media(ABC):
 
     @property
     def gaps(self) -> list[Gap]:
+        self.recheck()
         duration = self.duration
         gaps = [
             Gap(round(min(start, duration), 3), round(min(max(start, end), duration), 3), *what)

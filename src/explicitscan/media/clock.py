@@ -1,5 +1,6 @@
 """Packet timestamps become the times that a player shows."""
 
+import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -43,8 +44,11 @@ class Clock:
         self._tracks: dict[int, _Track] = {}
         self._latest = 0.0
 
-    def restamp(self, packet: "av.Packet[Any]") -> float | None:
-        """Shift the packet's timestamps in place, and return when it is shown, if it says."""
+    def restamp(self, packet: "av.Packet[Any]", after_hole: bool = False) -> float | None:
+        """Shift the packet's timestamps in place, and return when it is shown, if it says.
+
+        Time goes on through a hole, so a leap after one is kept.
+        """
         stamp = packet.dts if packet.dts is not None else packet.pts
         if stamp is None or not packet.time_base:
             return None
@@ -54,7 +58,9 @@ class Clock:
             track = self._tracks[packet.stream_index] = _Track(float(packet.time_base), offset)
         raw = stamp * track.unit
         if packet.stream is not None and packet.stream.type in ("video", "audio"):
-            if track.expected is not None and self._breaks(raw + track.offset, track.expected):
+            time = raw + track.offset
+            bridged = after_hole and self._latest < time < (self._declared or math.inf) + _LEAP
+            if track.expected is not None and not bridged and self._breaks(time, track.expected):
                 # The first stream across a break sets the offset and the others follow, so that they stay in step.
                 if not -_STEP_BACK < raw + self._newest_offset - track.expected < _LEAP:
                     self._newest_offset = (self._latest if self._restarts else track.expected) - raw

@@ -1,17 +1,15 @@
 """Opening a container safely, within limits, and choosing its streams."""
 
-import hashlib
-import io
-import threading
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache
-from typing import IO
 
 import av
 from av.container import InputContainer
 from av.stream import Disposition, Stream
 
 from explicitscan.errors import MediaError
+from explicitscan.media.shared_file import Cursor, SharedFile
 
 MAX_PIXELS = 8192 * 8192
 MAX_STREAMS = 256
@@ -24,79 +22,46 @@ _REFUSED_FORMATS = {
 _NOT_FOOTAGE = Disposition.attached_pic | Disposition.timed_thumbnails
 
 
-class SharedFile:
-    """One seekable file that several readers use at once, each at its own position."""
-
-    def __init__(self, file: IO[bytes]) -> None:
-        self._file = file
-        self._lock = threading.Lock()
-        file.seek(0, io.SEEK_END)
-        self.size = file.tell()
-
-    def read_at(self, position: int, size: int) -> bytes:
-        if position >= self.size:
-            return b""
-        with self._lock:
-            self._file.seek(position)
-            return self._file.read(size)
-
-    def sha256(self) -> str:
-        digest, cursor = hashlib.sha256(), _Cursor(self)
-        while block := cursor.read(1 << 20):
-            digest.update(block)
-        return digest.hexdigest()
-
-
-class _Cursor:
-    """A reader's own position. It has no name, so FFmpeg judges the format by content alone."""
-
-    def __init__(self, file: SharedFile) -> None:
-        self._file = file
-        self._position = 0
-
-    def read(self, size: int) -> bytes:
-        data = self._file.read_at(self._position, size)
-        self._position += len(data)
-        return data
-
-    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
-        position = offset + (0, self._position, self._file.size)[whence]
-        if position < 0:
-            return -1
-        self._position = position
-        return position
-
-    def tell(self) -> int:
-        return self._position
-
-
 @cache
 def _allowed_formats() -> str:
     formats = (av.ContainerFormat(name) for name in av.formats_available - _REFUSED_FORMATS)
     return ",".join(sorted(format.name for format in formats if format.is_input and not format.no_file))
 
 
-def open_container(file: SharedFile, name: str) -> InputContainer:
-    """Open for reading. The container can reach nothing but `file`."""
+def open_container(file: SharedFile, name: str, start: int = 0) -> InputContainer:
+    """Open the bytes from `start` on for reading. The container can reach nothing but `file`."""
     if not file.size:
         raise MediaError(f"{name}: the file is empty.")
     try:
-        return av.open(
-            _Cursor(file),
-            "r",
-            buffer_size=1 << 17,
-            options={"max_pixels": str(MAX_PIXELS)},
-            container_options={
-                "protocol_whitelist": "none",
-                "format_whitelist": _allowed_formats(),
-                # One over, so that the limit can be named when it is passed.
-                "max_streams": str(MAX_STREAMS + 1),
-            },
-        )
+        if file.read_at(start, 3) != b"\xff\xd8\xff":
+            return _open(file, start)
+        # FFmpeg takes a small photo for whatever is appended to it, or for nothing at all.
+        with suppress(av.FFmpegError):
+            container = _open(file, start)
+            if "jpeg" in container.format.name:
+                return container
+            container.close()
+        return _open(file, start, "jpeg_pipe")
     except av.FFmpegError as error:
         raise MediaError(f"{name}: {_why_unreadable(file, error)}.") from error
     except OSError as error:
         raise MediaError(f"{name}: reading failed: {error}.") from error
+
+
+def _open(file: SharedFile, start: int, format: str | None = None) -> InputContainer:
+    return av.open(
+        Cursor(file, start),
+        "r",
+        format,
+        buffer_size=1 << 17,
+        options={"max_pixels": str(MAX_PIXELS)},
+        container_options={
+            "protocol_whitelist": "none",
+            "format_whitelist": _allowed_formats(),
+            # One over, so that the limit can be named when it is passed.
+            "max_streams": str(MAX_STREAMS + 1),
+        },
+    )
 
 
 def _why_unreadable(file: SharedFile, error: av.FFmpegError) -> str:
@@ -120,6 +85,8 @@ class Streams:
     cover_art: list[int] = field(default_factory=list)
     extra_pictures: list[int] = field(default_factory=list)
     undecodable: list[Stream] = field(default_factory=list)
+    #: The picture and the sound that a player would choose, whether or not we can decode them.
+    main: list[int] = field(default_factory=list)
 
 
 def choose_streams(container: InputContainer, name: str) -> Streams:
@@ -147,4 +114,7 @@ def choose_streams(container: InputContainer, name: str) -> Streams:
     if chosen.picture is None and not chosen.sound:
         cause = "there is no decoder for its picture or sound" if chosen.undecodable else "it has no picture or sound"
         raise MediaError(f"{name}: {cause}.")
+    for kind in ("video", "audio"):
+        if tracks := [s for s in container.streams if s.type == kind and s.index not in chosen.cover_art]:
+            chosen.main.append(max(tracks, key=lambda s: (s.frames != 1, Disposition.default in s.disposition)).index)
     return chosen

@@ -9,22 +9,23 @@ from typing import cast
 
 import av
 from av.container import InputContainer
-from av.stream import Discard
 
-from explicitscan.errors import MediaError
-from explicitscan.media.base import Frame, Media, Modality, Sound, tick
-from explicitscan.media.clock import Clock, declared_duration, restarts_clock
-from explicitscan.media.container import SharedFile, choose_streams, open_container
+from explicitscan.media import closed_captions
+from explicitscan.media.appended import has_trailer
+from explicitscan.media.base import MODALITIES, Frame, Media, Sound, tick
+from explicitscan.media.clock import declared_duration
+from explicitscan.media.container import choose_streams, open_container
+from explicitscan.media.cues import CueCollector
+from explicitscan.media.demuxing import read_packets
+from explicitscan.media.framing import framing_of
 from explicitscan.media.integrity import IntegrityCheck
 from explicitscan.media.picture import FrameWrapper
 from explicitscan.media.seeking import Seeker
-from explicitscan.media.sidecars import content_hash, find_sidecars
+from explicitscan.media.shared_file import SharedFile
+from explicitscan.media.sidecars import content_hash, find_sidecars, sidecar_hashes
 from explicitscan.media.sound import SoundDecoder, to_mono
-from explicitscan.media.subtitles import MAX_SUBTITLE_BYTES, decode_events, load_sidecar, to_cue
 from explicitscan.media.video_decoding import TimedPacket, VideoDecoder
 from explicitscan.results import Source, Utterance
-
-_MODALITIES: dict[str, Modality] = {"video": "picture", "audio": "sound", "subtitle": "subtitles"}
 
 
 class FileMedia(Media):
@@ -35,24 +36,28 @@ class FileMedia(Media):
         self.path = path
         self._file = file
         self._seeker: Seeker | None = None
+        self._sidecar_hashes: list[str] | None = None
         self._size: tuple[int, int] | tuple[None, None] = (None, None)
         with self.open() as container:
             self.streams = streams = choose_streams(container, name)
             self.has_picture = streams.picture is not None
             self.sound_tracks = len(streams.sound)
             self.expected_duration = declared_duration(container)
-            self.still = container.format.name.endswith("_pipe")
+            self.still = container.format.name.endswith(("_pipe", "jpeg_mpf"))
+            self._framing = framing_of(container.format.name, file)
             tags = [container.metadata, *(stream.metadata for stream in container.streams)]
             self._timecode = next((v for tag in tags for k, v in tag.items() if k.lower() == "timecode"), None)
+            self._picture_codec = self.picture_stream(container).cctx.codec.canonical_name if self.has_picture else ""
             self.frame_rate = None
             if self.has_picture and not self.still:
                 self.frame_rate = float(self.picture_stream(container).guessed_rate or 0) or None
             for stream in streams.undecodable:
-                self.lose(0, math.inf, f"stream {stream.index} has no decoder", _MODALITIES[stream.type], stream.index)
+                side = None if stream.index in streams.main else stream.index
+                cause = f"stream {stream.index} has no decoder"
+                self.lose(0, math.inf, cause, MODALITIES[stream.type], side, lasting=True)
             for index in streams.extra_pictures:
-                self.lose(
-                    0, math.inf, f"stream {index} is a further picture track, which is not examined", "picture", index
-                )
+                cause = f"stream {index} is a further picture track, which is not examined"
+                self.lose(0, math.inf, cause, "picture", index, lasting=True)
         if streams.cover_art:
             self.note("Cover art was not examined.")
 
@@ -66,29 +71,14 @@ class FileMedia(Media):
         self, container: InputContainer, indexes: Collection[int], *, check: bool = False
     ) -> Generator[TimedPacket, None, None]:
         """The restamped packets of some streams. With `check`, the pass also looks for silent losses."""
-        clock = Clock(container)
-        integrity = IntegrityCheck(self, container, self._file) if check else None
-        # A clock that can restart needs to see every stream.
-        watched = [s for s in container.streams if check or restarts_clock(container) or s.index in indexes]
-        for stream in container.streams:
-            if stream not in watched:
-                stream.discard = Discard.all
-        latest = 0.0
-        try:
-            for packet in container.demux(*watched):
-                if not packet.size:
-                    continue
-                time = clock.restamp(packet)
-                latest = time or latest
-                if integrity:
-                    integrity.see(packet, time)
-                if packet.stream_index in indexes:
-                    yield packet, time
-        except (av.FFmpegError, OSError) as error:
-            self.lose(latest, math.inf, f"the rest can't be read ({error.strerror or error})")
-        else:
-            if integrity:
-                integrity.finish()
+        integrity = IntegrityCheck(self, container, self._file, self._framing) if check else None
+        # FFmpeg would offer a still's trailer as further, broken pictures.
+        limit = 1 if container.format.name.endswith("_pipe") and self._has_trailer else None
+        return read_packets(self, container, indexes, self._framing, integrity, limit)
+
+    @cached_property
+    def _has_trailer(self) -> bool:
+        return has_trailer(self._file)
 
     def frames(self, rate: float) -> Generator[Frame, None, None]:
         if self.streams.picture is None:
@@ -116,9 +106,15 @@ class FileMedia(Media):
             return None
         if self._seeker is None or time < self._seeker.time:
             self.close()
-            # A second look must not add to the record of the first.
-            self._seeker = Seeker(FileMedia(self._file, self.name, None), self.open(), self.streams.picture)
+            second, container, index = self._second_look(), self.open(), self.streams.picture
+            self._seeker = Seeker(second, container, index, second.packets(container, [index]))
         return self._seeker.advance(time)
+
+    def _second_look(self) -> "FileMedia":
+        """The same file, for reading that must not add to the scan's record."""
+        second = FileMedia(self._file, self.name, None)
+        second._framing = self._framing
+        return second
 
     def close(self) -> None:
         if self._seeker:
@@ -129,30 +125,41 @@ class FileMedia(Media):
         with self.open() as container:
             stream = cast(av.AudioStream, container.streams[self.streams.sound[track]])
             packets = self.packets(container, [stream.index], check=track == 0)
-            yield from to_mono(self, SoundDecoder(self, stream).decode_all(packets))
+            decoder = SoundDecoder(self, stream, side_track=stream.index not in self.streams.main)
+            yield from to_mono(self, decoder.decode_all(packets))
 
     def subtitles(self) -> list[Utterance]:
-        events = []
+        collector = CueCollector(self)
+        # Hashed first, so that a sidecar which changes from here on is noticed.
+        self._hash_sidecars()
         for path in self.sidecars:
-            try:
-                events += load_sidecar(path, self.frame_rate).events
-            except MediaError as error:
-                self.lose(0, math.inf, str(error), "subtitles")
+            collector.add_sidecar(path, self.frame_rate)
         if self.streams.subtitles:
-            text_bytes = 0
             with self.open() as container:
-                for packet, time in self.packets(container, self.streams.subtitles):
-                    try:
-                        events += decode_events(packet, time or 0.0)
-                    except MediaError as error:
-                        self.lose(0, math.inf, str(error), "subtitles")
-                        continue
-                    text_bytes += packet.size
-                    if text_bytes > MAX_SUBTITLE_BYTES:
-                        cause = f"the embedded subtitles are over the limit of {MAX_SUBTITLE_BYTES >> 20} MiB"
-                        self.lose(time or 0.0, math.inf, cause, "subtitles")
-                        break
-        return sorted(set(filter(None, map(to_cue, events))), key=lambda cue: (cue.start, cue.end, cue.text))
+                collector.add_tracks(self.packets(container, self.streams.subtitles))
+        collector.add_captions(self._closed_captions())
+        return collector.cues()
+
+    def _closed_captions(self) -> closed_captions.Captions:
+        try:
+            marker = closed_captions.find_marker(self._file, self._picture_codec)
+        except OSError as error:
+            self.lose(0, math.inf, f"closed captions can't be looked for ({error.strerror or error})", "subtitles")
+            return
+        if marker:
+            with self.open() as container:
+                stream = self.picture_stream(container)
+                packets = self.packets(container, [stream.index])
+                if closed_captions.needs_decoding(marker, container.format):
+                    frames = VideoDecoder(self._second_look(), stream).decode_all(packets)
+                    yield from closed_captions.captions_in_frames(frames)
+                else:
+                    yield from closed_captions.captions_in_packets(packets)
+
+    def recheck(self) -> None:
+        self._recheck_file(self._file)
+        if self._sidecar_hashes and self._sidecar_hashes != sidecar_hashes(self.sidecars):
+            self.lose(0, math.inf, "a subtitle file changed during the scan", "subtitles")
 
     @cached_property
     def sidecars(self) -> list[Path]:
@@ -162,12 +169,13 @@ class FileMedia(Media):
     def sha256(self) -> str:
         return self._file.sha256()
 
-    @cached_property
-    def _content_hash(self) -> str:
-        return content_hash(self.sha256, self.sidecars)
+    def _hash_sidecars(self) -> list[str]:
+        if self._sidecar_hashes is None:
+            self._sidecar_hashes = sidecar_hashes(self.sidecars)
+        return self._sidecar_hashes
 
     def content_hash(self) -> str:
-        return self._content_hash
+        return content_hash(self.sha256, self._hash_sidecars())
 
     def describe(self) -> Source:
         path = os.path.abspath(self.path) if self.path else None

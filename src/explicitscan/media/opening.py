@@ -14,8 +14,8 @@ from explicitscan.errors import MediaError
 from explicitscan.files import StrPath
 from explicitscan.media.base import Media
 from explicitscan.media.clip import Clip, ClipMedia
-from explicitscan.media.container import SharedFile
 from explicitscan.media.file import FileMedia
+from explicitscan.media.shared_file import SharedFile
 
 MediaSource = StrPath | bytes | bytearray | memoryview | IO[bytes] | Clip
 
@@ -39,21 +39,37 @@ def open_media(source: MediaSource | Media) -> Iterator[Media]:
 @contextmanager
 def open_file(source: MediaSource, name: str | None = None) -> Iterator[FileMedia]:
     """Open encoded media. A caller's binary file is read from its start, and left as it was found."""
-    path = Path(source) if isinstance(source, str | os.PathLike) else None
     name = name or name_of(source)
+    with open_bytes(source, name) as file, closing(FileMedia(file, name, file.path)) as media:
+        yield media
+
+
+@contextmanager
+def open_bytes(source: MediaSource, name: str, copy: Path | None = None) -> Iterator[SharedFile]:
+    """A source's bytes, ready to be read in any order. With `copy`, they are written there too, for another process."""
+    path = Path(source) if isinstance(source, str | os.PathLike) else None
     with ExitStack() as stack:
+
+        def spool(file: IO[bytes]) -> IO[bytes]:
+            on_disk = stack.enter_context(copy.open("w+b") if copy else tempfile.TemporaryFile())  # noqa: SIM115
+            shutil.copyfileobj(file, on_disk)
+            on_disk.flush()
+            return on_disk
+
         try:
-            file = stack.enter_context(_open_path(path, name)) if path else as_binary_file(source)
+            file = stack.enter_context(_open_path(path, name)) if path else _as_binary_file(source)
             if getattr(file, "seekable", lambda: False)():
                 stack.callback(file.seek, file.tell())
+                shared = SharedFile(file, path)
+                if copy:
+                    file.seek(0)
+                    spool(file)
             else:
                 # Streams are read separately and summaries reread them, so a pipe is kept on disk.
-                spool = stack.enter_context(tempfile.TemporaryFile())
-                shutil.copyfileobj(file, spool)
-                file, path = spool, None
+                shared = SharedFile(spool(file))
         except (OSError, ValueError) as error:
             raise MediaError(f"{name}: {getattr(error, 'strerror', None) or error}.") from error
-        yield stack.enter_context(closing(FileMedia(SharedFile(file), name, path)))
+        yield shared
 
 
 def name_of(source: object) -> str:
@@ -69,7 +85,7 @@ def _open_path(path: Path, name: str) -> IO[bytes]:
     return path.open("rb")
 
 
-def as_binary_file(source: object) -> IO[bytes]:
+def _as_binary_file(source: object) -> IO[bytes]:
     if isinstance(source, bytes | bytearray | memoryview):
         return io.BytesIO(source)
     if isinstance(source, io.TextIOBase):

@@ -1,7 +1,6 @@
 """Frames at chosen times, for summaries and thumbnails."""
 
-from collections.abc import Iterator
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import cast
 
@@ -9,7 +8,6 @@ import av
 from av.container import InputContainer
 
 from explicitscan.media.base import Frame, Media
-from explicitscan.media.clock import Clock, restarts_clock
 from explicitscan.media.picture import FrameWrapper
 from explicitscan.media.video_decoding import TimedPacket, VideoDecoder
 
@@ -23,13 +21,13 @@ class Seeker:
     frame before each time. Its times therefore agree with the scan's in every container.
     """
 
-    def __init__(self, media: Media, container: InputContainer, index: int) -> None:
+    def __init__(self, media: Media, container: InputContainer, index: int, packets: Iterable[TimedPacket]) -> None:
         self._container = container
         self._stream = cast(av.VideoStream, container.streams[index])
         self._decoder = VideoDecoder(media, self._stream)
         self._wrap = FrameWrapper(self._stream)
         self.time = 0.0
-        self._frames = self._decoder.decode_all(self._needed_packets())
+        self._frames = self._decoder.decode_all(self._needed(packets))
         self._shown: Timed | None = None
         self._next: Timed | None = None
 
@@ -47,9 +45,9 @@ class Seeker:
         self._frames = iter(())
         self._container.close()
 
-    def _needed_packets(self) -> Iterator[TimedPacket]:
+    def _needed(self, packets: Iterable[TimedPacket]) -> Iterator[TimedPacket]:
         held: list[TimedPacket] = []
-        for packet, time in self._packets():
+        for packet, time in packets:
             early = time is not None and time < self.time - 0.001
             if early and packet.is_keyframe:
                 held = [(packet, time)]
@@ -60,13 +58,3 @@ class Seeker:
                 held = []
                 yield packet, time
         yield from held
-
-    def _packets(self) -> Iterator[TimedPacket]:
-        clock = Clock(self._container)
-        watched = list(self._container.streams) if restarts_clock(self._container) else [self._stream]
-        with suppress(av.FFmpegError, OSError):
-            for packet in self._container.demux(*watched):
-                if packet.size:
-                    time = clock.restamp(packet)
-                    if packet.stream_index == self._stream.index:
-                        yield packet, time

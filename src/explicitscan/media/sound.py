@@ -29,9 +29,10 @@ def downmix(samples: np.ndarray) -> np.ndarray:
 
 
 class SoundDecoder:
-    """Decodes one stream's restamped packets."""
+    """Decodes one stream's restamped packets. Set `side_track` if it isn't the main sound."""
 
-    def __init__(self, media: Media, stream: av.AudioStream) -> None:
+    def __init__(self, media: Media, stream: av.AudioStream, *, side_track: bool = False) -> None:
+        self._side_track = stream.index if side_track else None
         self._media, self._codec = media, stream.cctx
         self._unit = float(stream.time_base)
         self._end: float | None = None
@@ -61,7 +62,11 @@ class SoundDecoder:
                 self._damaged_since = None
             self._media.reach(self._end)
             yield frame, time
-        if packet is None and self._damaged_since is not None:
+        if packet is None and self._damaged_since is not None and self._end is None and self._side_track is not None:
+            # Not one frame came out, so this is a kind of sound that the decoder doesn't know.
+            cause = f"stream {self._side_track} can't be decoded"
+            self._media.lose(0, math.inf, cause, "sound", self._side_track, lasting=True)
+        elif packet is None and self._damaged_since is not None:
             self._media.lose(self._damaged_since, math.inf, DAMAGED, "sound")
         elif packet is None and self._end is None:
             self._media.note("A sound track is empty.")

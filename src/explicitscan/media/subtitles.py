@@ -1,5 +1,7 @@
-"""Reading embedded and sidecar subtitles."""
+"""Subtitle events, from a sidecar or a packet, and the cues that they become."""
 
+import html
+import re
 from pathlib import Path
 from typing import Any
 
@@ -8,35 +10,24 @@ import pysubs2
 from av.subtitles.subtitle import AssSubtitle
 
 from explicitscan.errors import MediaError
-from explicitscan.files import decode_text
+from explicitscan.media.subrip import TIMING_TAG, UNTIMED_MS
+from explicitscan.media.subtitle_files import read_sidecar
 from explicitscan.results import Utterance
-
-MAX_SUBTITLE_BYTES = 16 << 20
-_UNTIMED_SECONDS = 3.0
 
 
 def load_sidecar(path: Path, frame_rate: float | None) -> pysubs2.SSAFile:
-    """Parse a subtitle file in any common format and encoding.
+    """The cues of a subtitle file that can be read, as they are shown.
 
     Raises:
-        MediaError: If it can't be read, or is past the limit.
+        MediaError: If it can't be read, is made of pictures, or is past the limit.
     """
-    try:
-        if not path.is_file():
-            raise ValueError("it is not a file")
-        if path.stat().st_size > MAX_SUBTITLE_BYTES:
-            raise ValueError(f"it is over the limit of {MAX_SUBTITLE_BYTES >> 20} MiB")
-        text = "\n".join(decode_text(path.read_bytes()).splitlines())
-        if not text.strip():
-            return pysubs2.SSAFile()
-        return pysubs2.SSAFile.from_string(text, fps=frame_rate)
-    except Exception as error:  # The parsers raise whatever malformed text leads them to.
-        raise MediaError(f"the subtitle file {path.name} can't be read: {error}") from error
+    return read_sidecar(path, frame_rate)[0]
 
 
 def to_cue(event: pysubs2.SSAEvent) -> Utterance | None:
     """An event's plain text and times, if it has words."""
-    text = "" if event.is_comment or event.is_drawing else " ".join(event.plaintext.split())
+    text = "" if event.is_comment or event.is_drawing else event.plaintext
+    text = " ".join(re.sub(r"&#?\w{1,8};", lambda entity: html.unescape(entity[0]), text).split())
     start = max(event.start, 0) / 1000
     return Utterance(start, max(event.end / 1000, start + 0.1), text, "subtitle") if text else None
 
@@ -51,12 +42,12 @@ def decode_events(packet: "av.Packet[Any]", time: float) -> list[pysubs2.SSAEven
         rects = packet.decode()
     except av.FFmpegError as error:
         raise MediaError("an embedded subtitle is damaged") from error
-    end = time + (float((packet.duration or 0) * packet.time_base) or _UNTIMED_SECONDS)
+    end = time + (float((packet.duration or 0) * packet.time_base) or UNTIMED_MS / 1000)
     events = []
     for rect in rects:
         if not isinstance(rect, AssSubtitle):
             raise MediaError("an embedded subtitle is made of pictures, which are not read")
         # FFmpeg gives every text format as an ASS line, whose ninth field is the text.
-        text = rect.ass.split(b",", 8)[-1].decode("utf-8", "replace")
+        text = TIMING_TAG.sub("", rect.ass.split(b",", 8)[-1].decode("utf-8", "replace"))
         events.append(pysubs2.SSAEvent(start=round(time * 1000), end=round(end * 1000), text=text))
     return events

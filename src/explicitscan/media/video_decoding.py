@@ -41,6 +41,7 @@ class VideoDecoder:
         self.end = 0.0
         self._fed = 0
         self._damaged_since: float | None = None
+        self._damaged_until = 0.0
 
     def decode_all(self, packets: Iterable[TimedPacket]) -> Iterator[tuple[av.VideoFrame, float]]:
         for packet, time in packets:
@@ -55,12 +56,14 @@ class VideoDecoder:
                 self._damaged_since = time
             self._fed += 1
             if packet.is_corrupt:
-                self._mark_damage()
+                self._mark_damage(None if packet.dts is None else packet.dts * self._unit)
+                # Threads hold frames back, so a key frame from before the damage may be yet to come.
+                self._damaged_until = time or 0.0
         for frame in self._frames(packet):
             shown = self._time_of(frame)
             if frame.is_corrupt:
                 self._mark_damage()
-            elif self._damaged_since is not None and frame.key_frame and shown > self._damaged_since:
+            elif self._damaged_since is not None and frame.key_frame and self._is_past_damage(shown):
                 # Frames are unreliable from the damage until the next one that stands alone.
                 self._media.lose(self._damaged_since, shown, DAMAGED, "picture")
                 self._damaged_since = None
@@ -95,6 +98,9 @@ class VideoDecoder:
         # A timestamp that doesn't advance must not hide its frame behind one that is already shown.
         return stamp * self._unit if stamp * self._unit > self._last else self._last + self._step / 2
 
-    def _mark_damage(self) -> None:
-        if self._damaged_since is None:
-            self._damaged_since = self._last or 0.0
+    def _mark_damage(self, time: float | None = None) -> None:
+        since = (self._last or 0.0) if time is None else time
+        self._damaged_since = since if self._damaged_since is None else min(since, self._damaged_since)
+
+    def _is_past_damage(self, time: float) -> bool:
+        return time > max(self._damaged_since or 0.0, self._damaged_until)
