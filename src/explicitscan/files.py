@@ -4,8 +4,8 @@ import hashlib
 import os
 import re
 import secrets
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from explicitscan.errors import ExplicitScanError
@@ -14,8 +14,8 @@ StrPath = str | os.PathLike[str]
 
 
 @contextmanager
-def atomic_path(path: StrPath) -> Iterator[Path]:
-    """Yield a temporary path that replaces `path` only if the block finishes."""
+def atomic_path(path: StrPath, place: Callable[[Path, Path], object] = Path.replace) -> Iterator[Path]:
+    """Yield a temporary path that replaces `path` only if the block finishes. `place` is how it is put there."""
     target = Path(path)
     draft = target.parent / f".{secrets.token_hex(8)}.part"
     try:
@@ -26,7 +26,7 @@ def atomic_path(path: StrPath) -> Iterator[Path]:
             yield draft
             with draft.open("r+b") as written:
                 os.fsync(written.fileno())
-            draft.replace(target)
+            place(draft, target)
         finally:
             draft.unlink(missing_ok=True)
     except OSError as error:
@@ -42,6 +42,26 @@ def write_text(path: StrPath, text: str) -> None:
     """Write UTF-8 atomically. Bytes of a file name that aren't UTF-8 become question marks."""
     with atomic_path(path) as draft:
         draft.write_bytes(text.encode("utf-8", "replace"))
+
+
+def create_text(path: StrPath, text: str) -> bool:
+    """Like `write_text`, but if the file exists, leave it and return False. Of several that race, one succeeds."""
+    created = False
+
+    def place(draft: Path, target: Path) -> None:
+        nonlocal created
+        with suppress(FileExistsError):
+            try:
+                os.link(draft, target)
+            except OSError:
+                # Some file systems have no links. If the name was taken, this fails too.
+                target.touch(exist_ok=False)
+                draft.replace(target)
+            created = True
+
+    with atomic_path(path, place) as draft:
+        draft.write_bytes(text.encode("utf-8", "replace"))
+    return created
 
 
 def same_file(a: StrPath, b: StrPath) -> bool:

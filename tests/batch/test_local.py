@@ -1,5 +1,6 @@
 import shutil
 import signal
+from unittest import mock
 
 import psutil
 import pytest
@@ -78,3 +79,59 @@ def test_leaving_the_loop_stops_every_decoder(pipe, film):
         assert decoders()
         break
     assert not decoders()
+
+
+def test_a_lasting_gap_is_not_scanned_again_and_damage_is(pipe, library, tmp_path):
+    (library / "a/film.sup").write_bytes(b"PG")
+    (library / "b/film.mp4").write_bytes((library / "b/film.mp4").read_bytes()[:-3000])
+    assert sum(not r.report.complete for r in pipe.scan_many([library], output=tmp_path / "out", format="vtt")) == 2
+    again = list(pipe.scan_many([library], output=tmp_path / "out", format="vtt"))
+    assert [r.source for r in again if not r.skipped] == [library / "b/film.mp4"]
+    assert not any(result.error for result in again)
+
+
+def scan_into(pipe, source, output):
+    (result,) = pipe.scan_many([source], output=output, format="csv")
+    return result
+
+
+def test_a_report_outlives_its_film(pipe, library, tmp_path):
+    first = scan_into(pipe, library / "a", tmp_path / "out")
+    shutil.rmtree(library / "a")
+    second = scan_into(pipe, library / "b/film.mp4", tmp_path / "out")
+    assert [Report.load(result.output) for result in (first, second)] == [first.report, second.report]
+    assert scan_into(pipe, library / "b/film.mp4", tmp_path / "out").skipped
+
+
+def test_a_film_that_moved_keeps_its_reports_name(pipe, library, tmp_path):
+    first = scan_into(pipe, library / "a", tmp_path / "out")
+    assert scan_into(pipe, (library / "a").rename(library / "c"), tmp_path / "out").output == first.output
+
+
+@pytest.mark.parametrize("links", [True, False])
+def test_two_batches_at_once_keep_both_reports(pipe, library, tmp_path, monkeypatch, links):
+    if not links:
+        monkeypatch.setattr("os.link", mock.Mock(side_effect=PermissionError))
+    results, prepare = [], pipe.video_encoder.prepare
+
+    def overtake(window):
+        pipe.video_encoder.prepare = prepare
+        results.append(scan_into(pipe, library / "b/film.mp4", tmp_path / "out"))
+        return prepare(window)
+
+    pipe.video_encoder.prepare = overtake
+    results.append(scan_into(pipe, library / "a/film.mp4", tmp_path / "out"))
+    assert [found(Report.load(result.output)) for result in results] == [[("fight", 2, 4)], [("fight", 0, 2)]]
+    assert all(str(result.source) in result.output.with_suffix(".csv").read_text() for result in results)
+
+
+def test_films_that_take_turns_at_one_path_all_keep_a_report(pipe, library, tmp_path):
+    for film in sorted(library.glob("*/*")):
+        scan_into(pipe, shutil.copy(film, tmp_path / "disc.mp4"), tmp_path / "out")
+    assert sorted(found(Report.load(path))[0][1] for path in (tmp_path / "out").glob("*.json*")) == [0, 2, 4]
+
+
+def test_someone_elses_json_is_left_alone(pipe, library):
+    (library / "a/film.mp4.json").write_text('{"title": "Holiday"}')
+    assert found(Report.load(scan_into(pipe, library / "a", library / "a").output)) == [("fight", 0, 2)]
+    assert (library / "a/film.mp4.json").read_text() == '{"title": "Holiday"}'

@@ -1,15 +1,14 @@
 """One file of a batch: where its report goes, whether it is already done, and scanning it."""
 
-import hashlib
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from explicitscan.batch import outputs
 from explicitscan.batch.isolation import DecoderProcess
 from explicitscan.errors import ExplicitScanError, MediaError, ModelError
-from explicitscan.export import FORMATS
 from explicitscan.files import StrPath
 from explicitscan.media import MediaSource
 from explicitscan.media.opening import name_of
@@ -78,39 +77,31 @@ def _report_path(path: Path, relative: Path, output: StrPath | None, claimed: di
     source = os.path.abspath(path)
     name = os.fsencode(relative.name)[:_LONGEST_NAME].decode("utf-8", "ignore")
     plain = Path(output, relative.parent, f"{name}.json")
-    distinct = plain.with_name(f"{name}.{hashlib.sha256(os.fsencode(source)).hexdigest()[:8]}.json")
-    if os.path.exists(distinct):
-        return distinct
+    settled = outputs.settle(plain, path)
     # Some file systems ignore case.
-    key = str(plain).casefold()
-    if key not in claimed:
-        earlier = _load(plain)
-        owner = earlier.source.path if earlier else None
-        claimed[key] = os.path.abspath(owner) if owner and os.path.exists(owner) else source
-    return plain if claimed[key] == source else distinct
-
-
-def _load(path: Path) -> Report | None:
-    with suppress(ExplicitScanError):
-        return Report.load(path)
-    return None
+    return settled if claimed.setdefault(str(settled).casefold(), source) == source else outputs.distinct(plain, path)
 
 
 def run(pipe: Pipeline, decoder: DecoderProcess, job: Job, options: Options) -> Result:
     """Scan one source, unless its report is up to date. Only a model's failure, which would hit every file, raises."""
     source, output = job
     try:
-        report = _up_to_date(pipe, Path(source), output, options) if output else None  # type: ignore[arg-type]
+        report = None
+        if output:
+            path = Path(source)  # type: ignore[arg-type]
+            # Another batch may have taken the name since this one was planned.
+            output = outputs.settle(output, path)
+            report = _up_to_date(pipe, path, output, options)
         skipped = report is not None
         if report is None:
             with decoder.open(source) as media:
                 report = pipe.scan(media, summarize=options.summarize, stop_at_first=options.stop_at_first)
         if output:
-            # The JSON comes last, since it is what marks the file as done.
-            if options.format != "json" and not (skipped and _beside(output, options.format).exists()):
-                report.export(options.format, _beside(output, options.format))
-            if not skipped:
-                report.save(output)
+            # The JSON comes first, since it is what claims the name. A rerun writes a format that is missing.
+            output = output if skipped else outputs.save(report, output, path)
+            further = outputs.beside(output, options.format)
+            if options.format != "json" and not (skipped and further.exists()):
+                report.export(options.format, further)
         return Result(source, report, output=output, skipped=skipped)
     except ModelError:
         raise
@@ -120,13 +111,9 @@ def run(pipe: Pipeline, decoder: DecoderProcess, job: Job, options: Options) -> 
         return Result(source, error=MediaError(f"{name_of(source)}: {type(error).__name__}: {error}"))
 
 
-def _beside(output: Path, format: str) -> Path:
-    return output.with_name(output.stem + FORMATS[format])
-
-
 def _up_to_date(pipe: Pipeline, path: Path, output: Path, options: Options) -> Report | None:
     """The earlier report, if nothing has changed. Otherwise it is set aside, so that it can't vouch for new content."""
-    report = _load(output)
+    report = outputs.load(output)
     if report is None:
         return None
     with suppress(MediaError):
@@ -137,8 +124,6 @@ def _up_to_date(pipe: Pipeline, path: Path, output: Path, options: Options) -> R
             and report.source.content_hash == file_content_hash(path)
         ):
             # Damage may have been a passing fault of the disk or network, so such a file is tried again.
-            return report if all(gap.cause == STOPPED_EARLY for gap in report.gaps) else None
-    for stale in (_beside(output, format) for format in reversed(FORMATS)):
-        if stale.is_file():
-            stale.replace(stale.with_name(stale.name + ".stale"))
+            return report if all(gap.lasting or gap.cause == STOPPED_EARLY for gap in report.gaps) else None
+    outputs.set_aside(output)
     return None
