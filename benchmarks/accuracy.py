@@ -13,9 +13,9 @@ from benchmarks.speech import speak
 from explicitscan import Clip, Pipeline, Report, VideoEncoder
 from explicitscan.categories import PHYSICAL
 from explicitscan.fusion import Head
-from explicitscan.fusion.pooled import PooledFusion
 from explicitscan.media import SAMPLE_RATE, MediaSource
 from explicitscan.media.base import resize
+from explicitscan.probes.pooled import PooledFusion
 from recipes import heads
 from recipes.build import arguments
 from recipes.material import Material, Sample, rng_for

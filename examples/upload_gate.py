@@ -15,7 +15,8 @@ policy = Policy.load(Path(__file__).with_name("policy.toml"))
 @app.post("/uploads")
 def check(file: UploadFile) -> dict[str, object]:
     try:
-        report = pipe.scan(file.file, summarize=False, stop_at_first=True)
+        # It stops once nothing later in the file could make the policy's answer stricter.
+        report = pipe.scan(file.file, summarize=False, stop_at_first=policy)
     except MediaError as error:
         raise HTTPException(422, str(error)) from error
     decision = policy.decide(report)

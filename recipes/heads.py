@@ -7,18 +7,18 @@ from dataclasses import replace
 import numpy as np
 import torch
 import torch.nn.functional as F
+from explicitscan.encoders.extraction import MODALITIES
 from torch import Tensor
 
 from explicitscan import Pipeline
 from explicitscan.categories import CUES, PHYSICAL
-from explicitscan.encoders.extraction import MODALITIES
 from explicitscan.encoders.motion import MOTION_DIM
 from explicitscan.encoders.video import EXTRA_DIM
 from explicitscan.fusion import Fusion, Head
-from explicitscan.fusion.picture import PictureFusion
-from explicitscan.fusion.pooled import PooledFusion
-from explicitscan.fusion.prompts import PromptFusion
-from explicitscan.fusion.violence import ViolenceFusion
+from explicitscan.probes.picture import PictureFusion
+from explicitscan.probes.pooled import PooledFusion
+from explicitscan.probes.prompts import PromptFusion
+from explicitscan.probes.violence import ViolenceFusion
 from explicitscan.training import Settings
 from explicitscan.training.calibration import fit_calibration
 from explicitscan.training.fitting import Bag, fit, predict, seeded

@@ -8,15 +8,15 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from explicitscan.encoders.extraction import Encoded
+from explicitscan.training.cache import FeatureCache
 from platformdirs import user_cache_path
 from torch import Tensor
 
 from explicitscan import Clip, Pipeline
-from explicitscan.encoders.extraction import Encoded
 from explicitscan.media import SAMPLE_RATE
 from explicitscan.networks.siglip import embed_captions
 from explicitscan.training import Example
-from explicitscan.training.cache import FeatureCache
 from recipes import picture_effects, prompts, sound_effects
 from recipes.shared_data import Row, read_table, stable_hash
 

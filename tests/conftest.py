@@ -26,6 +26,19 @@ def shared_data():
     return folder
 
 
+@pytest.fixture(scope="session")
+def released():
+    folder = Path(__file__).parents[2] / "shared" / "released"
+    if not folder.is_dir():
+        pytest.skip("the released samples are not beside this checkout")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def sample():
+    return Path(__file__).parents[1] / "examples" / "sample.mp4"
+
+
 @pytest.fixture
 def pipe():
     """A pipeline without pretrained models. See `tests.toy`."""

@@ -1,7 +1,8 @@
 """What a scan looks for. Everything that sets one category apart from another is in its record here."""
 
+import secrets
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, Literal
 
 from explicitscan.errors import ExplicitScanError
@@ -112,6 +113,8 @@ class Category:
     min_age: int | None = None
     model: str | Callable[[Any], Any] | None = None
     labels: Sequence[str] = ()
+    # What a function does can't be read from it, so cached results hold only for this very object.
+    key: str = field(default_factory=secrets.token_hex, init=False, repr=False, compare=False)
 
     @classmethod
     def from_classifier(
@@ -138,17 +141,17 @@ class Category:
         return cls(name, threshold=threshold, min_age=min_age, model=model, labels=labels)
 
     def __post_init__(self) -> None:
-        for field in ("descriptions", "counter_examples", "labels"):
-            value = getattr(self, field)
+        for name in ("descriptions", "counter_examples", "labels"):
+            value = getattr(self, name)
             texts = (value,) if isinstance(value, str) else tuple(value)
             if not all(isinstance(text, str) and text.strip() for text in texts):
-                raise ExplicitScanError(f"Category {self.name!r}: each of its {field} must be some text.")
-            object.__setattr__(self, field, texts)
+                raise ExplicitScanError(f"Category {self.name!r}: each of its {name} must be some text.")
+            object.__setattr__(self, name, texts)
         if not self.name.strip() or not self.name.isprintable():
             raise ExplicitScanError(f"A category's name must be one line of text, not {self.name!r}.")
         if self.name in (NORMAL, *DEFAULT_CATEGORIES, *CUES):
             raise ExplicitScanError(f"The name {self.name!r} is built in. Choose another, or fine-tune that category.")
-        if not self.descriptions and self.model is None and self.min_age is None:
+        if not self.descriptions and self.model is None and (self.min_age is None or self.threshold != 0.5):
             raise ExplicitScanError(f"Category {self.name!r} needs at least one description.")
         if self.min_age is not None and (type(self.min_age) is not int or not 0 <= self.min_age <= 99):
             raise ExplicitScanError(f"Category {self.name!r}: min_age must be a whole number from 0 to 99.")

@@ -4,6 +4,8 @@ from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 from typing import Any
 
+_LISTED = 120
+
 
 class ExplicitScanError(Exception):
     """Something went wrong that the caller can fix. The message says what."""
@@ -31,4 +33,5 @@ def unknown(kind: str, name: object, choices: Iterable[str]) -> ExplicitScanErro
     choices = list(choices)
     nearest = get_close_matches(str(name).lower(), choices, n=1)
     hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
-    return ExplicitScanError(f"Unknown {kind} {name!r}.{hint} Choose from: {', '.join(choices)}.")
+    listed = f" Choose from: {', '.join(choices)}." if 0 < len(choices) <= _LISTED else ""
+    return ExplicitScanError(f"Unknown {kind} {name!r}.{hint}{listed}")

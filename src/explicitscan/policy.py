@@ -131,6 +131,11 @@ class Policy:
                 raise ExplicitScanError(f"Rule {number} has no action.")
         return cls(**{**document, "rules": [Rule(**table) for table in tables]})
 
+    def is_settled(self, report: ReportData) -> bool:
+        """Whether part of a scan has already earned the strictest answer that reading on, or stopping, could give."""
+        strictest = max([self.incomplete, *(rule.action for rule in self.rules)], key=ACTIONS.index)
+        return any(any(rule.matches(report)) for rule in self.rules if rule.action == strictest)
+
     def decide(self, report: ReportData) -> Decision:
         """Apply the policy to a report, fresh or loaded."""
         found: list[tuple[Action, str]] = [(rule.action, text) for rule in self.rules for text in rule.matches(report)]

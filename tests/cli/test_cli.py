@@ -74,6 +74,26 @@ def test_a_folder_ends_with_a_summary(run):
     assert "0 scanned, 2 unchanged" in run("scan", "in", "--output", "out")[1]
 
 
+def test_a_batch_of_one_counts_in_numbers(run):
+    make_film(Path("in/a.mp4"), red=[(0, 2)])
+    assert run("scan", "in")[1].splitlines()[-1] == "1 file: 1 scanned, 0 unchanged, 0 failed, 1 flagged, 0 incomplete"
+
+
+def test_sensitivity_and_thresholds(run, film):
+    _, out, _ = run("scan", film, "-f", "json", "--sensitivity", "LOW", "--threshold", "fight=0,999")
+    report = Report.from_dict(json.loads(out))
+    assert report.thresholds["fight"] == 0.999 and 0.5 < report.thresholds["riot"] < 0.999
+    assert [segment.category for segment in report.segments] == ["explosion"]
+    assert run("scan", film, "--threshold", "fight")[0] == 2
+    assert "Did you mean 'fight'" in run("scan", film, "--threshold", "fihgt=0.7")[2]
+
+
+def test_stopping_early_never_softens_a_policy(run):
+    Path("p.toml").write_text('[[rules]]\naction = "review"\n[[rules]]\naction = "block"\ncategories = ["shooting"]')
+    film = make_film(Path("long.mp4"), 100, red=[(0, 2)], blue=[(90, 94)])
+    assert run("scan", film, "--policy", "p.toml", "--stop-at-first")[0] == 5
+
+
 def test_redact(run, film):
     run("scan", film, "-o", "report.json")
     assert run("redact", "report.json", "-o", "short.mp4", "--cut")[:2] == (0, "Wrote short.mp4: 6.0 s cut.\n")
@@ -81,7 +101,13 @@ def test_redact(run, film):
 
 
 def test_finetune_then_evaluate(run, clips_csv):
-    assert run("finetune", clips_csv, "--output", "tuned", "--fusion", "unified", "--epochs", 4)[0] == 0
+    assert (
+        run(
+            "finetune", clips_csv, "--output", "tuned", "--fusion", "unified", "--epochs", 4, "--min-age", "swimming=17"
+        )[0]
+        == 0
+    )
+    assert "Rating (MPA): R" in run("scan", make_film(Path("blue.mp4"), blue=[(0, 4)]), "--model", "tuned")[1]
     status, out, _ = run("evaluate", clips_csv, "--model", "tuned", "--output", "figures")
     assert status == 0 and "macro 1.000" in out
     assert json.loads(Path("figures/metrics.json").read_text())["categories"]["swimming"]["support"] == 10

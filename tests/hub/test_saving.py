@@ -8,6 +8,8 @@ from explicitscan import ExplicitScanError, Pipeline, VideoEncoder
 from explicitscan.training import Settings, finetune
 from tests import toy
 
+pytestmark = pytest.mark.filterwarnings("ignore:Too few clips")
+
 
 @pytest.fixture
 def tuned(pipe, dataset):
@@ -34,9 +36,22 @@ def test_what_is_missing_or_wrong_is_named(tuned, tmp_path):
     with pytest.raises(ExplicitScanError, match="no folder"):
         load(tmp_path / "gone")
     config = json.loads((tmp_path / "config.json").read_text())
-    (tmp_path / "config.json").write_text(json.dumps(config | {"explicitscan_format": 2}))
+    (tmp_path / "config.json").write_text(json.dumps(config | {"explicitscan_format": 3}))
     with pytest.raises(ExplicitScanError, match="Upgrade"):
         load(tmp_path)
+
+
+def test_a_head_gets_the_very_revision_that_it_was_trained_on(default_pipe, tmp_path):
+    default_pipe.save_pretrained(tmp_path)
+    config, pinned = tmp_path / "config.json", default_pipe.video_encoder.revision
+    config.write_text(config.read_text().replace(pinned, "a" * 40))
+    with mock.patch("huggingface_hub.snapshot_download", side_effect=ConnectionError) as download:
+        encoder = Pipeline.from_pretrained(tmp_path).video_encoder
+        with pytest.raises(ExplicitScanError):
+            encoder.build()
+    assert download.call_args.kwargs["revision"] == "a" * 40
+    with pytest.raises(ExplicitScanError, match=f"needs the video encoder.*{'a' * 40}.*{pinned}"):
+        Pipeline.from_pretrained(tmp_path, video_encoder=VideoEncoder())
 
 
 def test_saving_never_overwrites_something_else(pipe, tmp_path):

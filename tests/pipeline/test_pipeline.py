@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import psutil
 import pytest
 
-from explicitscan import ExplicitScanError, MediaError, Report
+from explicitscan import ExplicitScanError, MediaError, Policy, Report, Rule
 from explicitscan.categories import DEFAULT_CATEGORIES
 from tests.films import found, make_clip, make_film
 
@@ -84,9 +84,22 @@ def test_a_stream_of_a_damaged_file_does_not_end_quietly(pipe, film):
 def test_stop_at_first_stops_at_violence_and_not_at_swearing(pipe):
     cues = [(1, 2, "Shit.")]
     report = pipe.scan(make_clip(200, red=[(60, 64), (180, 184)], cues=cues), stop_at_first=True)
-    assert found(report) == [("profanity", 1, 2), ("fight", 60, 64)]
-    assert not report.complete and 64 <= report.gaps[0].start < 100 and report.gaps[0].end == 200
+    (gap,) = report.gaps
+    assert found(report) == [("profanity", 1, 2), ("fight", 60, min(gap.start, 64))]
+    assert 62 <= gap.start == report.timeline.ends[-1] < 100 and gap.end == 200
     assert pipe.scan(make_clip(100, cues=cues), stop_at_first=True).complete
+
+
+def test_stopping_for_a_policy_gives_the_answer_of_a_full_scan(pipe):
+    policy = Policy([Rule("review", ["threat"]), Rule("block", ["shooting"])])
+    cues = [(2, 3, "I will hurt you.")]
+    blocked, reviewed = make_clip(200, blue=[(90, 94)], cues=cues), make_clip(200, cues=cues)
+    report = pipe.scan(blocked, stop_at_first=policy)
+    assert policy.decide(report).action == "block" and 90 < report.gaps[0].start < 130
+    assert pipe.scan(reviewed, stop_at_first=policy).complete
+    assert not pipe.scan(reviewed, stop_at_first=Policy([Rule("review")])).complete
+    # Stopping would itself be blocked here, where reading on only asks for review.
+    assert pipe.scan(reviewed, stop_at_first=Policy([Rule("review")], incomplete="block")).complete
 
 
 def test_threads_share_a_pipeline(pipe, tmp_path):

@@ -5,15 +5,17 @@ from dataclasses import replace
 import pytest
 import torch
 import transformers
+from safetensors.torch import load_file, save_file
 
 from benchmarks.speech import speak
-from explicitscan import Clip, ExplicitScanError, Pipeline, Transcriber
+from explicitscan import Clip, ExplicitScanError, Pipeline, Summarizer, Transcriber
 from explicitscan.encoders.slowfast import SlowFastEncoder
 from explicitscan.hub.backbones import fetch
 from explicitscan.summarizer import GitSummarizer
 from explicitscan.training import PAPER, Dataset, Example, evaluate, finetune
 from tests.films import RATE, SAMPLES, make_clip, pictures
 
+pytestmark = pytest.mark.filterwarnings("ignore:Too few clips")
 pytest.importorskip("pytorchvideo")
 
 
@@ -67,10 +69,15 @@ def test_git_captions_in_chunks(tmp_path):
     size = {"hidden_size": 16, "intermediate_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2}
     config = transformers.GitConfig(vision_config=size | {"image_size": 32}, num_image_with_embedding=6, **size)
     transformers.GitForCausalLM(config).save_pretrained(tmp_path)
+    # The published video checkpoints have this spelling.
+    weights = {k.replace("temporal", "temperal"): v + 1 for k, v in load_file(tmp_path / "model.safetensors").items()}
+    save_file(weights, tmp_path / "model.safetensors", {"format": "pt"})
     tokenizer = transformers.AutoTokenizer.from_pretrained(fetch("distilbert/distilbert-base-uncased"))
     images = transformers.CLIPImageProcessor(size={"shortest_edge": 32}, crop_size=32)
     transformers.GitProcessor(images, tokenizer).save_pretrained(tmp_path)
     summarizer, shapes = GitSummarizer(tmp_path, precision="float32"), []
-    summarizer.network[0].git.image_encoder.register_forward_hook(lambda *call: shapes.append(call[1][0].shape))
+    git = summarizer.network.model.git
+    assert torch.equal(git.img_temporal_embedding[5], weights["git.img_temperal_embedding.5"])
+    git.image_encoder.register_forward_hook(lambda *call: shapes.append(call[1][0].shape))
     assert summarizer.summarize(make_clip(20)).endswith(".")
-    assert shapes == [(1, 3, 32, 32)] * 12
+    assert isinstance(summarizer, Summarizer) and shapes == [(1, 3, 32, 32)] * 12

@@ -17,8 +17,8 @@ import torch
 
 from explicitscan.batch.isolation import DecoderProcess
 from explicitscan.batch.jobs import Job, Options, Result, run
+from explicitscan.batch.scanner import Scanner
 from explicitscan.errors import ExplicitScanError, MediaError, ModelError
-from explicitscan.pipeline import Pipeline, storage
 from explicitscan.report import Report
 
 _CORES_A_WORKER = 2
@@ -29,20 +29,22 @@ _TRIES = 3
 class _Worker:
     """One pipeline, rebuilt from its saved files on the worker's own hardware."""
 
-    def __init__(self, files: dict[str, bytes], arguments: dict[str, Any], options: Options) -> None:
+    def __init__(
+        self, kind: type[Scanner], files: dict[str, bytes], arguments: dict[str, Any], options: Options
+    ) -> None:
         with tempfile.TemporaryDirectory() as folder:
             for name, data in files.items():
                 Path(folder, name).write_bytes(data)
-            self._pipe = Pipeline.from_pretrained(folder, **arguments)
+            self._pipe = kind.from_pretrained(folder, **arguments)
         self._decoder, self._options = DecoderProcess(options.timeout), options
 
     def scan(self, source: str, output: str) -> tuple[str, str]:
-        """What became of a file, and any error's text. Its report is in the shared folder."""
+        """What became of a file, and then either the error's text or where its report is in the shared folder."""
         try:
             result = run(self._pipe, self._decoder, (source, Path(output)), self._options)
         except ModelError as fatal:
             return "fatal", str(fatal)
-        return "skipped" if result.skipped else "failed" if result.error else "done", str(result.error)
+        return "skipped" if result.skipped else "failed" if result.error else "done", str(result.error or result.output)
 
 
 def check_address(address: str) -> None:
@@ -56,7 +58,7 @@ def check_address(address: str) -> None:
 
 
 def scan_on_cluster(
-    pipe: Pipeline, planned: Iterator[Job | Result], options: Options, address: str, workers: int | None
+    pipe: Scanner, planned: Iterator[Job | Result], options: Options, address: str, workers: int | None
 ) -> Generator[Result, None, None]:
     jobs: list[Any] = []
     for job in planned:
@@ -73,7 +75,7 @@ def scan_on_cluster(
     device = None if pipe.device in (None, "auto") else torch.device(pipe.device).type
     with _connected(address) as ray:
         count, needs = _share_out(ray.cluster_resources(), device, workers, len(jobs))
-        recipe = [ray.put(part) for part in (files, storage.custom_parts(pipe) | {"device": device}, options)]
+        recipe = [ray.put(part) for part in (type(pipe), files, pipe.custom_parts() | {"device": device}, options)]
         actor = ray.remote(**needs)(_Worker)
         yield from _work_through(ray, jobs, count, lambda: actor.remote(*recipe))
 
@@ -101,9 +103,9 @@ def _work_through(ray: Any, jobs: list[Any], count: int, start_worker: Any) -> I
                 running[worker.scan.remote(*map(os.path.abspath, jobs[index]))] = worker, index
             (answer,), _ = ray.wait(list(running))
             worker, index = running.pop(answer)
-            source, output = jobs[index]
+            source = jobs[index][0]
             try:
-                state, error = ray.get(answer)
+                state, detail = ray.get(answer)
             except (ray.exceptions.RayActorError, ray.exceptions.OutOfMemoryError) as death:
                 if getattr(death, "actor_init_failed", False):
                     raise
@@ -115,19 +117,19 @@ def _work_through(ray: Any, jobs: list[Any], count: int, start_worker: Any) -> I
                     yield Result(source, error=MediaError(f"{source}: its worker died on each of {_TRIES} tries."))
             else:
                 idle.append(worker)
-                yield _result(source, output, state, error)
+                yield _result(source, state, detail)
     finally:
         for worker in (*idle, *(worker for worker, _ in running.values())):
             ray.kill(worker)
 
 
-def _result(source: str, output: Path, state: str, error: str) -> Result:
+def _result(source: str, state: str, detail: str) -> Result:
     if state == "fatal":
-        raise ModelError(error)
+        raise ModelError(detail)
     if state == "failed":
-        return Result(source, error=MediaError(error))
+        return Result(source, error=MediaError(detail))
     try:
-        return Result(source, Report.load(output), output=output, skipped=state == "skipped")
+        return Result(source, Report.load(detail), output=Path(detail), skipped=state == "skipped")
     except ExplicitScanError as unread:
         return Result(source, error=ExplicitScanError(f"{unread} Is the output folder shared by every machine?"))
 

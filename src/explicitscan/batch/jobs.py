@@ -8,14 +8,14 @@ from pathlib import Path
 
 from explicitscan.batch import outputs
 from explicitscan.batch.isolation import DecoderProcess
+from explicitscan.batch.scanner import Scanner
 from explicitscan.errors import ExplicitScanError, MediaError, ModelError
 from explicitscan.files import StrPath
 from explicitscan.media import MediaSource
 from explicitscan.media.opening import name_of
-from explicitscan.media.sidecars import file_content_hash
+from explicitscan.media.subtitles.sidecars import file_content_hash
 from explicitscan.media.walking import walk_media
-from explicitscan.pipeline import Pipeline
-from explicitscan.pipeline.pipeline import STOPPED_EARLY
+from explicitscan.policy import Policy
 from explicitscan.report import Report
 
 # Leaves room for an extension within the usual 255 bytes.
@@ -43,7 +43,7 @@ class Options:
     """What applies to every file of a batch."""
 
     summarize: bool
-    stop_at_first: bool
+    stop_at_first: bool | Policy
     format: str
     timeout: float
 
@@ -82,7 +82,7 @@ def _report_path(path: Path, relative: Path, output: StrPath | None, claimed: di
     return settled if claimed.setdefault(str(settled).casefold(), source) == source else outputs.distinct(plain, path)
 
 
-def run(pipe: Pipeline, decoder: DecoderProcess, job: Job, options: Options) -> Result:
+def run(pipe: Scanner, decoder: DecoderProcess, job: Job, options: Options) -> Result:
     """Scan one source, unless its report is up to date. Only a model's failure, which would hit every file, raises."""
     source, output = job
     try:
@@ -111,7 +111,7 @@ def run(pipe: Pipeline, decoder: DecoderProcess, job: Job, options: Options) -> 
         return Result(source, error=MediaError(f"{name_of(source)}: {type(error).__name__}: {error}"))
 
 
-def _up_to_date(pipe: Pipeline, path: Path, output: Path, options: Options) -> Report | None:
+def _up_to_date(pipe: Scanner, path: Path, output: Path, options: Options) -> Report | None:
     """The earlier report, if nothing has changed. Otherwise it is set aside, so that it can't vouch for new content."""
     report = outputs.load(output)
     if report is None:
@@ -124,6 +124,6 @@ def _up_to_date(pipe: Pipeline, path: Path, output: Path, options: Options) -> R
             and report.source.content_hash == file_content_hash(path)
         ):
             # Damage may have been a passing fault of the disk or network, so such a file is tried again.
-            return report if all(gap.lasting or gap.cause == STOPPED_EARLY for gap in report.gaps) else None
+            return report if all(gap.lasting for gap in report.gaps) else None
     outputs.set_aside(output)
     return None

@@ -10,21 +10,22 @@ from threadpoolctl import ThreadpoolController
 
 from explicitscan.batch.isolation import DecoderProcess
 from explicitscan.batch.jobs import Job, Options, Result, plan, run
+from explicitscan.batch.scanner import Scanner
 from explicitscan.errors import ExplicitScanError, unknown
 from explicitscan.export import FORMATS
 from explicitscan.files import StrPath
 from explicitscan.media import MediaSource
-from explicitscan.pipeline import Pipeline
+from explicitscan.policy import Policy
 
 
 def scan_many(
-    pipe: Pipeline,
+    pipe: Scanner,
     sources: Iterable[MediaSource],
     *,
     output: StrPath | None = None,
     format: str = "json",
     summarize: bool = True,
-    stop_at_first: bool = False,
+    stop_at_first: bool | Policy | Policy = False,
     workers: int | None = None,
     timeout: float = 120.0,
     ray: str | None = None,
@@ -43,7 +44,8 @@ def scan_many(
         raise unknown("format", format, FORMATS)
     if (workers is not None and workers < 1) or timeout <= 0:
         raise ExplicitScanError("workers and timeout must be positive.")
-    pipe.detector()  # An untrained pipeline is refused once, not for each file.
+    # An untrained pipeline is refused once, not for each file.
+    pipe.fingerprint(summarize=summarize)
     options = Options(summarize, stop_at_first, format, timeout)
     jobs = plan([sources] if isinstance(sources, str | bytes | os.PathLike) else sources, output)
     if ray is None:
@@ -57,7 +59,7 @@ def scan_many(
 
 
 def _scan_here(
-    pipe: Pipeline, jobs: Iterator[Job | Result], options: Options, workers: int
+    pipe: Scanner, jobs: Iterator[Job | Result], options: Options, workers: int
 ) -> Generator[Result, None, None]:
     decoders = [DecoderProcess(options.timeout) for _ in range(workers)]
     idle: SimpleQueue[DecoderProcess] = SimpleQueue()

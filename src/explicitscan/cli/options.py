@@ -32,6 +32,29 @@ def add_model_options(parser: argparse.ArgumentParser, fusion_help: str = "a sav
     parser.add_argument("--device", help="such as cpu or cuda (default: a GPU if there is one)")
 
 
+def pair(text: str) -> tuple[str, float]:
+    """`fight=0.7`."""
+    name, _, value = text.rpartition("=")
+    try:
+        if name.strip():
+            return name.strip(), float(value.replace(",", "."))
+    except ValueError:
+        pass
+    raise argparse.ArgumentTypeError(f"write a category, = and a number, not {text!r}")
+
+
+def add_sensitivity_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--sensitivity", type=str.lower, choices=["low", "normal", "high"], help="how readily to flag")
+    parser.add_argument(
+        "--threshold",
+        type=pair,
+        action="append",
+        default=[],
+        metavar="NAME=SCORE",
+        help="the score at which one category is flagged, such as fight=0.7; may be repeated",
+    )
+
+
 def add_policy_option(parser: argparse.ArgumentParser, required: bool = False) -> None:
     parser.add_argument("--policy", metavar="TOML", required=required, help="exit with 4 for review and 5 for block")
 
@@ -45,6 +68,7 @@ def load_policy(options: argparse.Namespace) -> "Policy | None":
 def load_pipeline(options: argparse.Namespace, **more: Any) -> "Pipeline":
     from explicitscan.pipeline import Pipeline
 
+    more |= {"sensitivity": vars(options).get("sensitivity"), "thresholds": dict(vars(options).get("threshold", ()))}
     given = {key: value for key, value in {"device": options.device, **more}.items() if value is not None}
     if getattr(options, "paper", False):
         return Pipeline.paper(**given)
@@ -54,12 +78,12 @@ def load_pipeline(options: argparse.Namespace, **more: Any) -> "Pipeline":
 
 def fusion_class(name: str) -> Any:
     """A built-in fusion by name, or a class that the user points to as `file.py:Class` or `module:Class`."""
-    from explicitscan.fusion import PAPER_FUSIONS, Fusion
+    from explicitscan.fusion import FUSIONS, Fusion
 
     if ":" not in name:
-        if name not in PAPER_FUSIONS:
-            raise unknown("fusion", name, [*PAPER_FUSIONS, "FILE.py:CLASS"])
-        return PAPER_FUSIONS[name]
+        if name not in FUSIONS:
+            raise unknown("fusion", name, [*FUSIONS, "FILE.py:CLASS"])
+        return FUSIONS[name]
     where, _, attribute = name.rpartition(":")
     try:
         found = (runpy.run_path(where) if where.endswith(".py") else vars(import_module(where))).get(attribute)

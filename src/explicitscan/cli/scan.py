@@ -23,9 +23,14 @@ def add_commands(commands: Any) -> None:
     shared.add_policy_option(parser)
     parser.add_argument("--rating", choices=["mpa", "tv", "bbfc"], help="the rating system (default: mpa)")
     parser.add_argument("--categories", type=shared.names, metavar="A,B", help="check only these")
+    shared.add_sensitivity_options(parser)
     parser.add_argument("--words", metavar="TOML", help="your own profanity list")
     parser.add_argument("--no-summary", "--no-summarize", dest="summarize", action="store_false", help="much faster")
-    parser.add_argument("--stop-at-first", action="store_true", help="stop at the first violent segment")
+    parser.add_argument(
+        "--stop-at-first",
+        action="store_true",
+        help="stop at the first violent segment; with --policy, once its answer can't get stricter",
+    )
     parser.add_argument("--workers", type=int, metavar="N", help="how many files to scan at once")
     parser.add_argument("--timeout", type=float, default=120, metavar="S", help="when a batch's decoder counts as hung")
     parser.add_argument("--ray", metavar="ADDRESS", help="scan on a running Ray cluster: its address, or auto")
@@ -46,6 +51,8 @@ def scan(options: argparse.Namespace) -> int:
     if batch and output and os.path.isfile(output):
         options.usage_error(f"several files need a folder for --output, and {output} is a file")
     policy = shared.load_policy(options)
+    if options.stop_at_first and policy:
+        options.stop_at_first = policy
     return _scan_batch(options, policy) if batch else _scan_one(options, policy)
 
 
@@ -100,8 +107,9 @@ def _scan_batch(options: argparse.Namespace, policy: "Policy | None") -> int:
             else:
                 decision = policy.decide(report) if policy else None
                 statuses.add(status_of(report, decision))
-                counts.update({"unchanged" if result.skipped else "scanned": 1, "flagged": bool(report.segments)})
-                counts.update({"incomplete": not report.complete} | ({decision.action: 1} if decision else {}))
+                facts = {"flagged": report.segments, "incomplete": not report.complete}
+                counts.update(["unchanged" if result.skipped else "scanned", *filter(facts.get, facts)])
+                counts.update([decision.action] if decision else [])
                 if options.output:
                     found = ", ".join(dict.fromkeys(name for s in report.segments for name in s.categories))
                     say(f"{result.source!s}:  {report.rating}  {found}  {decision.action if decision else ''}".rstrip())
@@ -119,17 +127,13 @@ def _scan_batch(options: argparse.Namespace, policy: "Policy | None") -> int:
         "incomplete",
         *(("allow", "review", "block") if policy else ()),
     )
-    summary = f"{total} files: {', '.join(f'{counts[kind]} {kind}' for kind in kinds)}"
+    summary = f"{total} file{'s' * (total != 1)}: {', '.join(f'{counts[kind]} {kind}' for kind in kinds)}"
     (complain if options.format and not options.output else say)(summary)
     return worst(statuses)
 
 
 def download(options: argparse.Namespace) -> int:
-    from explicitscan.pipeline.storage import STAGES
-
-    pipe = shared.load_pipeline(options)
-    for role in STAGES:
-        stage = getattr(pipe, role)
+    for role, stage in shared.load_pipeline(options).stages.items():
         say(f"{role.replace('_', ' ')}: {stage.model}")
         stage.build()
     return OK

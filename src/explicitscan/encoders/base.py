@@ -1,66 +1,30 @@
-"""What the picture, sound and text encoders have in common."""
+"""What every encoder has in common."""
 
 import copy
 import hashlib
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
-from typing import Any, ClassVar, Generic, Self, TypeVar
+from typing import Any, ClassVar, Generic, Literal, Self, TypeVar
 
 import torch
 from torch import Tensor, nn
 
 from explicitscan.hub.backbones import Lazy
 from explicitscan.networks.precision import Compute
+from explicitscan.stage import ModelStage
 
 Item = TypeVar("Item")
-Device = str | torch.device | None
-
-
-class ModelStage:
-    """A stage with a pretrained model, which loads on first use.
-
-    Args:
-        model: A Hugging Face Hub id or a folder.
-        device: Where to run. By default a GPU if there is one.
-        precision: `auto` picks the fastest that the hardware does well. Or `int8`, `bfloat16`, `float16`, `float32`.
-    """
-
-    default_model: ClassVar[str]
-    #: Goes up whenever the same input would give other output. Heads and caches record it.
-    version: ClassVar[int] = 1
-
-    def __init__(self, model: str | None = None, *, device: Device = None, precision: str = "auto") -> None:
-        self.model = str(model or self.default_model)
-        self.precision = precision
-        self.compute = Compute.choose(device, precision)
-        self._network: Lazy[Any] = Lazy()
-
-    def build(self) -> Any:
-        """Load the model."""
-        raise NotImplementedError
-
-    @property
-    def network(self) -> Any:
-        """The loaded model."""
-        return self._network.get(self.build)
-
-    def settings(self) -> dict[str, Any]:
-        """The arguments, other than the model, that change what the stage gives."""
-        return {}
-
-    def config(self) -> dict[str, Any]:
-        """The arguments that rebuild this stage."""
-        return {"model": self.model, "precision": self.precision, **self.settings()}
-
-    def signature(self) -> dict[str, Any]:
-        """Stages with equal signatures give interchangeable output."""
-        return {"model": self.model, "version": self.version, **self.settings()}
+Reads = Literal["picture", "sound", "speech"]
+#: Names for ranges of a token's columns, each as the start and stop of a slice.
+Parts = Mapping[str, Sequence[int | None]]
 
 
 class Encoder(ModelStage, ABC, Generic[Item]):
     """Turns each item into a few tokens. A subclass gives `dim`, `build`, `prepare` and `forward`."""
 
+    #: What an item is: a `Window` for `picture`, one track's 16 kHz samples for `sound`, a sentence for `speech`.
+    reads: ClassVar[Reads] = "picture"
     batch_size: ClassVar[int] = 16
     #: Weights from end-to-end training, which replace the pretrained ones.
     weights: dict[str, Tensor] | None = None
@@ -70,6 +34,11 @@ class Encoder(ModelStage, ABC, Generic[Item]):
     def dim(self) -> int:
         """The length of a token."""
 
+    @property
+    def parts(self) -> Parts:
+        """The named parts of a token, if it holds several things."""
+        return {}
+
     @abstractmethod
     def prepare(self, item: Item) -> Any:
         """Do the work that needs no model."""
@@ -78,17 +47,24 @@ class Encoder(ModelStage, ABC, Generic[Item]):
     def forward(self, prepared: Sequence[Any]) -> list[Tensor]:
         """`(n, dim)` tokens for each prepared item, with gradients if they are on."""
 
+    def times(self, item: Item, prepared: Any) -> Sequence[float] | None:
+        """Each token's time, in seconds from the item's start. None spreads them evenly."""
+        return None
+
+    def run(self, prepared: Sequence[Any], memory: dict[str, Any]) -> list[Tensor]:
+        """`forward`, in batches. `memory` lasts through one source, for an encoder that can reuse work."""
+        batches = (prepared[i : i + self.batch_size] for i in range(0, len(prepared), self.batch_size))
+        return [tokens.float().cpu() for batch in batches for tokens in self.forward(batch)]
+
+    @torch.no_grad()
     def encode(self, items: Iterable[Item], memory: dict[str, Any] | None = None) -> list[Tensor]:
-        """`(n, dim)` float32 tokens for each item, on the CPU.
+        """`(n, dim)` float32 tokens for each item, on the CPU. Every built-in encoder takes a segmenter's windows.
 
         Args:
             items: What to encode, in time order.
             memory: Pass the same dict for successive parts of one source, so that work can be reused.
         """
-        prepared = [self.prepare(item) for item in items]
-        batches = (prepared[i : i + self.batch_size] for i in range(0, len(prepared), self.batch_size))
-        with torch.no_grad():
-            return [tokens.float().cpu() for batch in batches for tokens in self.forward(batch)]
+        return self.run([self.prepare(item) for item in items], {} if memory is None else memory)
 
     @property
     def network(self) -> Any:

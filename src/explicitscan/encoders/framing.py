@@ -15,6 +15,8 @@ _NOISE = 8
 _BORDER_LEVEL = 20
 # A crop reaches this many standard deviations of the motion each way. Tighter and wider crops both did worse.
 _REACH = 1.9
+# The mean difference in grey levels that marks another shot.
+_OTHER_SHOT = 48
 
 
 @dataclass(frozen=True)
@@ -69,6 +71,13 @@ def change(before: np.ndarray, after: np.ndarray) -> float:
     if before.shape != after.shape:
         return 1.0
     return np.count_nonzero(cv2.absdiff(before, after) > _NOISE + 4) / before.size
+
+
+def missed_shot(thumbs: np.ndarray, picks: Sequence[int]) -> int | None:
+    """The thumbnail that is least like any of those picked, if it is from another shot."""
+    coarse = np.stack([cv2.resize(thumb, (8, 8), interpolation=cv2.INTER_AREA) for thumb in thumbs]).astype(np.int16)
+    novelty = np.min([np.abs(coarse - coarse[pick]).mean((1, 2)) for pick in picks], 0)
+    return int(novelty.argmax()) if novelty.max() > _OTHER_SHOT else None
 
 
 def _camera_motion(before: np.ndarray, after: np.ndarray) -> np.ndarray | None:

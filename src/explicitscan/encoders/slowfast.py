@@ -9,10 +9,11 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from explicitscan.encoders.base import Device, Encoder
+from explicitscan.encoders.base import Encoder
 from explicitscan.errors import ModelError
 from explicitscan.files import atomic_path
 from explicitscan.media.base import resize
+from explicitscan.networks.precision import Device
 from explicitscan.segmenter import Window
 
 _FRAMES, _SLOW_STRIDE, _TOKENS = 32, 4, 8

@@ -1,7 +1,8 @@
 """Sentences become tokens."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any, Literal
 
@@ -10,11 +11,15 @@ from tokenizers import Tokenizer
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
-from explicitscan.encoders.base import Device, Encoder
+from explicitscan.encoders.base import Encoder
 from explicitscan.hub import backbones
 from explicitscan.hub.checkpoint import Checkpoint
 from explicitscan.networks.mpnet import MPNet
-from explicitscan.networks.precision import Compute
+from explicitscan.networks.precision import Compute, Device
+from explicitscan.segmenter import Window
+from explicitscan.speech.dialogue import Dialogue
+from explicitscan.speech.transcriber import Transcriber
+from explicitscan.speech.transcript import passages
 
 _MAX_PIECES = 128
 # The last layer knows what a sentence is about, and the middle ones who does what to whom.
@@ -37,11 +42,15 @@ class _AnyModel(nn.Module):
 class TextEncoder(Encoder[str]):
     """Encodes the meaning of a sentence.
 
+    A window gives the tokens of what is subtitled or said in it, as the default `Transcriber` hears it.
+
     Args:
         tokens: `sentence` gives one token a sentence. `pieces` gives one for each word piece, as the paper needs.
     """
 
     default_model = "sentence-transformers/all-mpnet-base-v2"
+    from_hub = True
+    reads = "speech"
 
     def __init__(
         self,
@@ -70,9 +79,23 @@ class TextEncoder(Encoder[str]):
         return tokenizer
 
     def build(self) -> nn.Module:
-        if self.model == self.default_model:
+        if backbones.read_config(self.model).get("model_type") == "mpnet":
             return backbones.read(self.model, lambda folder: MPNet(Checkpoint(folder, "mpnet"), self.compute))
         return backbones.load(self.model, lambda folder: _AnyModel(folder, self.compute))
+
+    def encode(self, items: Iterable[str | Window], memory: dict[str, Any] | None = None) -> list[Tensor]:
+        rest: Any = iter(items)
+        first = list(islice(rest, 1))
+        if not first or isinstance(first[0], str):
+            return super().encode(chain(first, rest), memory)
+        dialogue, spans = Dialogue(Transcriber(device=self.compute.device, precision=self.precision)), []
+        for window in chain(first, rest):
+            dialogue.listen(window)
+            spans.append((window.start, window.end))
+        dialogue.finish()
+        groups = [[piece for said in dialogue.said_in(*span) for piece in passages(said)] for span in spans]
+        tokens = iter(super().encode(chain(*groups), memory))
+        return [torch.cat([torch.zeros(0, self.dim), *islice(tokens, len(group))]) for group in groups]
 
     def prepare(self, item: str) -> Tensor:
         return torch.tensor(self._tokenizer.encode(item.encode("utf-8", "replace").decode()).ids)

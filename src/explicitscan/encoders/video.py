@@ -1,27 +1,27 @@
 """A window's picture becomes tokens: SigLIP 2 views of the action and the scene, each with its motion."""
 
 from collections import deque
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import pairwise
 from typing import Any
 
-import cv2
 import numpy as np
 import torch
 from torch import Tensor
 
-from explicitscan.encoders.base import Device, Encoder
-from explicitscan.encoders.framing import Box, change, find_action, find_content, thumbnails
+from explicitscan.encoders.base import Encoder, Parts
+from explicitscan.encoders.framing import Box, change, find_action, find_content, missed_shot, thumbnails
 from explicitscan.encoders.motion import MOTION_DIM, describe_motion
 from explicitscan.hub import backbones
 from explicitscan.media import Frame
 from explicitscan.media.base import resize
+from explicitscan.networks.precision import Device
 from explicitscan.networks.siglip import PictureTower
 from explicitscan.segmenter import Window
 
-#: A token is an embedding, then whether it is a main view, whether anything moves in it, and how.
-EXTRA_DIM = 2 + MOTION_DIM
+_EXTRA_DIM = 2 + MOTION_DIM
 # On a CPU, a larger batch no longer fits the cache and is a third slower.
 _BATCH = 4
 _REMEMBERED = 6
@@ -29,8 +29,6 @@ _REMEMBERED = 6
 # more, since they cover whatever moves.
 _SAME, _SAME_SCENE = 0.002, 0.1
 _SCENE_SECONDS = 10.0
-# The mean difference in grey levels that marks another shot.
-_OTHER_SHOT = 48
 
 
 @dataclass(eq=False)
@@ -88,22 +86,22 @@ def choose_views(window: Window) -> list[View]:
         views.append(view)
     if all(view.box != content for view in views):
         views.append(View(frames[picks[0]], content, main=False, tolerance=_SAME_SCENE))
-
-    coarse = np.stack([cv2.resize(thumb, (8, 8), interpolation=cv2.INTER_AREA) for thumb in thumbs]).astype(np.int16)
-    novelty = np.min([np.abs(coarse - coarse[pick]).mean((1, 2)) for pick in picks], 0)
-    if novelty.max() > _OTHER_SHOT:
-        views.append(View(frames[int(novelty.argmax())], content, main=False))
+    if (missed := missed_shot(thumbs, picks)) is not None:
+        views.append(View(frames[missed], content, main=False))
     return views
 
 
 class VideoEncoder(Encoder[Window]):
     """Encodes a window's frames as two to four tokens. A window without frames gives none.
 
+    A token is one view. Its parts are `appearance`, whether it is a `main` view, whether it is `moving`, and `motion`.
+
     Args:
         reuse: Skip SigLIP for a view that looks the same as one just seen.
     """
 
     default_model = "google/siglip2-base-patch16-224"
+    from_hub = True
 
     def __init__(
         self, model: str | None = None, *, reuse: bool = True, device: Device = None, precision: str = "auto"
@@ -116,7 +114,12 @@ class VideoEncoder(Encoder[Window]):
 
     @cached_property
     def dim(self) -> int:
-        return backbones.read_config(self.model).get("vision_config", {}).get("hidden_size", 768) + EXTRA_DIM
+        return backbones.read_config(self.model).get("vision_config", {}).get("hidden_size", 768) + _EXTRA_DIM
+
+    @property
+    def parts(self) -> Parts:
+        edges = pairwise([0, -_EXTRA_DIM, 1 - _EXTRA_DIM, -MOTION_DIM, None])
+        return dict(zip(("appearance", "main", "moving", "motion"), map(list, edges), strict=True))
 
     def build(self) -> PictureTower:
         return backbones.read(self.model, lambda folder: PictureTower(folder, self.compute))
@@ -124,16 +127,18 @@ class VideoEncoder(Encoder[Window]):
     def prepare(self, item: Window) -> list[View]:
         return choose_views(item)
 
+    def times(self, item: Window, prepared: list[View]) -> list[float]:
+        return [view.frame.time - item.start for view in prepared]
+
     def forward(self, prepared: Sequence[list[View]]) -> list[Tensor]:
         embeddings = self._embed([view for views in prepared for view in views])
         parts = embeddings.split([len(views) for views in prepared])
         return [_tokens(views, list(part), self.dim) for views, part in zip(prepared, parts, strict=True)]
 
-    def encode(self, items: Iterable[Window], memory: dict[str, Any] | None = None) -> list[Tensor]:
+    def run(self, prepared: Sequence[list[View]], memory: dict[str, Any]) -> list[Tensor]:
         if not self.reuse:
-            return super().encode(items)
-        recent: deque[_Seen] = ({} if memory is None else memory).setdefault("seen", deque(maxlen=_REMEMBERED))
-        prepared = [self.prepare(item) for item in items]
+            return super().run(prepared, memory)
+        recent: deque[_Seen] = memory.setdefault("seen", deque(maxlen=_REMEMBERED))
         matches: dict[View, _Seen] = {}
         new = []
         for view in (view for views in prepared for view in views):
@@ -144,14 +149,13 @@ class VideoEncoder(Encoder[Window]):
                 new.append(view)
             matches[view] = seen or _Seen(view.thumb, view.frame.time)
             recent.append(matches[view])
-        with torch.no_grad():
-            for view, embedding in zip(new, self._embed(new).cpu(), strict=True):
-                matches[view].embedding = embedding
+        for view, embedding in zip(new, self._embed(new).cpu(), strict=True):
+            matches[view].embedding = embedding
         return [_tokens(views, [matches[view].embedding for view in views], self.dim) for views in prepared]
 
     def _embed(self, views: Sequence[View]) -> Tensor:
         if not views:
-            return torch.zeros(0, self.dim - EXTRA_DIM)
+            return torch.zeros(0, self.dim - _EXTRA_DIM)
         side = self.network.side
         images = torch.from_numpy(np.stack([resize(view.box.cut(view.frame.rgb()), side, side) for view in views]))
         size = _BATCH if self.compute.device.type == "cpu" else 16 * _BATCH

@@ -7,7 +7,7 @@ from pathlib import Path
 from explicitscan.categories import DEFAULT_CATEGORIES
 from explicitscan.errors import ExplicitScanError, unknown
 from explicitscan.files import StrPath, same_file, write_text
-from explicitscan.media.sidecars import EXPORT_HEADER
+from explicitscan.media.subtitles.sidecars import EXPORT_HEADER
 from explicitscan.results import ReportData
 from explicitscan.rewriting.ownership import sample_of
 

@@ -3,7 +3,7 @@
 from html import escape
 
 from explicitscan.export.wording import caption, heading, milliseconds, unexamined
-from explicitscan.media.sidecars import EXPORT_HEADER
+from explicitscan.media.subtitles.sidecars import EXPORT_HEADER
 from explicitscan.results import ReportData
 from explicitscan.times import timestamp
 

@@ -1,27 +1,24 @@
-"""Tokens become logits."""
+"""Tokens become logits: the interface, and the heads that anyone can train."""
 
-from explicitscan.fusion.base import Features, Fusion, Tokens
+from explicitscan.features import Features, Tokens
+from explicitscan.fusion.base import Fusion
 from explicitscan.fusion.combinatorial import CombinatorialAttentionFusion
 from explicitscan.fusion.concatenation import ConcatenationFusion
-from explicitscan.fusion.head import Head
-from explicitscan.fusion.linear import LinearFusion
+from explicitscan.fusion.linear import CorrectionFusion, LinearFusion
+from explicitscan.fusion.named import FUSIONS, PAPER_FUSIONS, Architecture, architecture
 from explicitscan.fusion.unified import UnifiedAttentionFusion
 
-#: The paper's three fusions, by name.
-PAPER_FUSIONS: dict[str, type[Fusion]] = {
-    "concatenation": ConcatenationFusion,
-    "unified": UnifiedAttentionFusion,
-    "combinatorial": CombinatorialAttentionFusion,
-}
-
 __all__ = [
+    "FUSIONS",
     "PAPER_FUSIONS",
+    "Architecture",
     "CombinatorialAttentionFusion",
     "ConcatenationFusion",
+    "CorrectionFusion",
     "Features",
     "Fusion",
-    "Head",
     "LinearFusion",
     "Tokens",
     "UnifiedAttentionFusion",
+    "architecture",
 ]

@@ -1,69 +1,41 @@
 """The interface of a fusion head."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any
+import inspect
+from typing import Any, ClassVar, Self
 
-import torch
 from torch import Tensor, nn
-from torch.nn.utils.rnn import pad_sequence
 
+from explicitscan.features import Features
 
-@dataclass(frozen=True)
-class Tokens:
-    """One modality of a batch of windows.
-
-    Attributes:
-        tokens: `(batch, n, dim)`.
-        mask: `(batch, n)`, True where a token is real. All False where the modality is missing.
-    """
-
-    tokens: Tensor
-    mask: Tensor
-
-    @property
-    def present(self) -> Tensor:
-        """`(batch,)`, True where there is any real token."""
-        return self.mask.any(1)
-
-    def mean(self) -> Tensor:
-        """`(batch, dim)`, the mean of the real tokens, or zeros where there are none."""
-        mask = self.mask[..., None]
-        return self.tokens.masked_fill(~mask, 0).sum(1) / mask.sum(1).clamp(min=1)
-
-    def max(self, floor: float = -30.0) -> Tensor:
-        """`(batch, dim)`, the highest value among the real tokens, or `floor` where there are none."""
-        return self.tokens.masked_fill(~self.mask[..., None], floor).amax(1)
-
-
-Features = Mapping[str, Tokens]
-
-
-def collate(instances: Sequence[Mapping[str, Tensor]], dims: Mapping[str, int]) -> dict[str, Tokens]:
-    """Pad windows' tokens into a batch that has every modality in `dims`."""
-    features = {}
-    for modality, dim in dims.items():
-        if not any(modality in instance for instance in instances):
-            features[modality] = Tokens(
-                torch.zeros(len(instances), 1, dim), torch.zeros(len(instances), 1, dtype=torch.bool)
-            )
-            continue
-        absent = torch.zeros(0, dim)
-        rows = [instance.get(modality, absent) for instance in instances]
-        tokens = pad_sequence(rows, batch_first=True).float()
-        features[modality] = Tokens(
-            tokens, torch.arange(tokens.shape[1]) < torch.tensor([len(r) for r in rows])[:, None]
-        )
-    return features
+#: The logit of a window that holds nothing for a head to judge.
+NOTHING = -30.0
+#: The stream of the earlier heads' logits for a head's own categories, in its own order. A new category's is 0.
+SCORES = "scores"
+#: The stream of their logits for every category, each a part by its name.
+ALL_SCORES = "all_scores"
 
 
 class Fusion(nn.Module):
     """Turns a window's tokens into one logit for each category. Subclass it and write `forward`.
 
+    Further constructor arguments are saved with it, and must be JSON values.
+
     Args:
-        dims: The token length of `video`, `audio` and `text`.
+        dims: The token length of `video`, `audio`, `text` and each stream that it asks for.
         num_categories: How many logits to give.
     """
+
+    #: Further streams that it wants: any of the pipeline's by name, `scores` or `all_scores`.
+    asks_for: ClassVar[tuple[str, ...]] = ()
+    #: How many windows on each side it reads through `features.around`.
+    context: int = 0
+
+    _built_with: tuple[tuple[Any, ...], dict[str, Any]]
+
+    def __new__(cls, *arguments: Any, **keywords: Any) -> Self:
+        fusion = super().__new__(cls)
+        vars(fusion)["_built_with"] = arguments, keywords
+        return fusion
 
     def __init__(self, dims: dict[str, int], num_categories: int) -> None:
         super().__init__()
@@ -75,8 +47,14 @@ class Fusion(nn.Module):
         raise NotImplementedError(f"{type(self).__name__} must define forward(features).")
 
     def options(self) -> dict[str, Any]:
-        """Further constructor arguments that are needed to rebuild this head. They are saved as JSON."""
-        return {}
+        """The further constructor arguments that rebuild this head. By default, those that it was built with."""
+        signature = inspect.signature(type(self).__init__)
+        arguments, keywords = self._built_with
+        options: dict[str, Any] = {}
+        for name, value in signature.bind(self, *arguments, **keywords).arguments.items():
+            options |= value if signature.parameters[name].kind is inspect.Parameter.VAR_KEYWORD else {name: value}
+        given = list(signature.parameters)[:3]
+        return {name: value for name, value in options.items() if name not in (*given, "dims", "num_categories")}
 
     def penalty(self) -> Tensor | float:
         """A term that training adds to the loss, such as one that holds weights near where they started."""

@@ -5,7 +5,7 @@ from itertools import combinations
 import torch
 from torch import nn
 
-from explicitscan.fusion.base import Features
+from explicitscan.features import Features
 from explicitscan.fusion.layers import ProjectedFusion, SelfAttention
 
 

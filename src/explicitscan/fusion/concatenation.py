@@ -2,7 +2,7 @@
 
 import torch
 
-from explicitscan.fusion.base import Features
+from explicitscan.features import Features
 from explicitscan.fusion.layers import ProjectedFusion
 
 

@@ -1,12 +1,12 @@
 """Parts that the paper's three fusions share."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import torch
 from torch import nn
 
-from explicitscan.fusion.base import Features, Fusion, Tokens
+from explicitscan.features import Features, Tokens
+from explicitscan.fusion.base import Fusion
 
 
 class ProjectedFusion(Fusion):
@@ -19,7 +19,6 @@ class ProjectedFusion(Fusion):
 
     def __init__(self, dims: dict[str, int], num_categories: int, width: int, parts: int) -> None:
         super().__init__(dims, num_categories)
-        self.width = width
         self.projections = nn.ModuleDict(
             {
                 name: nn.Sequential(nn.LayerNorm(dim, elementwise_affine=False), nn.Linear(dim, width))
@@ -27,9 +26,6 @@ class ProjectedFusion(Fusion):
             }
         )
         self.classifier = nn.Sequential(nn.Linear(parts * width, width), nn.ReLU(), nn.Linear(width, num_categories))
-
-    def options(self) -> dict[str, Any]:
-        return {"width": self.width}
 
     def project(self, features: Features) -> dict[str, Tokens]:
         """Each modality's bias also tells attention which modality a token is from."""

@@ -4,7 +4,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from explicitscan.fusion.base import Features, Fusion
+from explicitscan.features import Features
+from explicitscan.fusion.base import SCORES, Fusion
 
 
 class LinearFusion(Fusion):
@@ -12,10 +13,20 @@ class LinearFusion(Fusion):
 
     def __init__(self, dims: dict[str, int], num_categories: int) -> None:
         super().__init__(dims, num_categories)
-        self.weights = nn.ParameterDict({name: torch.zeros(num_categories, dim) for name, dim in dims.items()})
+        shapes = {name: (num_categories, dim) for name, dim in dims.items() if name != SCORES}
+        self.weights = nn.ParameterDict({name: torch.zeros(shape) for name, shape in shapes.items()})
         self.bias = nn.Parameter(torch.zeros(num_categories))
 
     def forward(self, features: Features) -> Tensor:
         # A missing modality is all zeros, and stays so.
-        means = {name: F.layer_norm(features[name].mean(), (dim,)) for name, dim in self.dims.items()}
-        return self.bias + torch.stack([F.linear(mean, self.weights[name]) for name, mean in means.items()]).sum(0)
+        terms = [F.linear(F.layer_norm(features[name].mean(), w.shape[1:]), w) for name, w in self.weights.items()]
+        return self.bias + torch.stack(terms).sum(0)
+
+
+class CorrectionFusion(LinearFusion):
+    """A linear correction to the scores that the pipeline already gives."""
+
+    asks_for = (SCORES,)
+
+    def forward(self, features: Features) -> Tensor:
+        return features[SCORES].mean() + super().forward(features)

@@ -1,6 +1,7 @@
 """Finding a pretrained model on disk or on the Hugging Face Hub, and loading it without a word."""
 
 import json
+import re
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -50,12 +51,28 @@ def fetch(name: str, patterns: Sequence[str] = _PATTERNS, *, refresh: bool = Fal
 def revision(name: str) -> str | None:
     """The Hub commit that a model is loaded from, or None for a folder.
 
-    A default model's is known without the disk or the network. For any other, at most `config.json` is fetched.
+    A default model's is known without the network. For any other, at most `config.json` is fetched.
     """
-    if name in _PINNED:
-        return _PINNED[name]
+    if Path(name).is_dir():
+        return None
     # The cache names each snapshot's folder after its commit.
-    return None if Path(name).is_dir() else fetch(name, ["config.json"]).name
+    return _split(name)[1] or fetch(name, ["config.json"]).name
+
+
+def at_revision(name: str, commit: str | None) -> str:
+    """The name that fetches one commit of a model: `owner/model@commit`, unless that is the pinned one."""
+    repository, usual = _split(name)
+    return name if commit in (None, usual) else f"{repository}@{commit}"
+
+
+def without_revision(name: str) -> str:
+    return _split(name)[0]
+
+
+def _split(name: str) -> tuple[str, str | None]:
+    """A Hub id, and the commit that it names or is pinned to."""
+    named = re.fullmatch(r"([\w./-]+)@([0-9a-f]{40})", name)
+    return (named[1], named[2]) if named else (name, _PINNED.get(name))
 
 
 def weight_files(folder: Path) -> list[Path]:
@@ -92,12 +109,12 @@ def read_config(name: str) -> dict[str, Any]:
     return read(name, lambda folder: json.loads((folder / "config.json").read_bytes()), ["config.json"])
 
 
-def pretrained(model_class: Any, folder: Path) -> Any:
+def pretrained(model_class: Any, folder: Path, **options: Any) -> Any:
     """A transformers model in float32. Weights that the folder lacks are an error, never random."""
     import torch
 
     model, found = model_class.from_pretrained(
-        folder, dtype=torch.float32, use_safetensors=True, trust_remote_code=False, output_loading_info=True
+        folder, dtype=torch.float32, use_safetensors=True, trust_remote_code=False, output_loading_info=True, **options
     )
     if missing := [key for key in found["missing_keys"] if "pooler" not in key]:
         raise ValueError(f"it is not a {type(model).__name__}, since it has no {min(missing)}.")
@@ -145,9 +162,10 @@ def _snapshot(name: str, patterns: Sequence[str], refresh: bool) -> Path:
         def __init__(self, *args: Any, **options: Any) -> None:
             super().__init__(*args, **options | {"disable": True})
 
+    repository, commit = _split(name)
     folder = snapshot_download(
-        name,
-        revision=_PINNED.get(name),
+        repository,
+        revision=commit,
         allow_patterns=list(patterns),
         ignore_patterns=["*/*"],
         local_files_only=not refresh,

@@ -19,13 +19,12 @@ def model_card(config: dict[str, Any]) -> str:
         "| fusion | reads | categories and thresholds | origin |\n|---|---|---|---|",
     ]
     for head in config["heads"]:
-        thresholds = ", ".join(f"{name} {value:.2f}" for name, value in head["thresholds"].items())
-        cells = (head["fusion"], ", ".join(head["encoders"]), thresholds, head["origin"])
+        thresholds = ", ".join(f"{output['name']} {output['threshold']:.2f}" for output in head["outputs"])
+        cells = (head["fusion"], ", ".join(head["streams"]), thresholds, head["origin"])
         lines.append(f"| {' | '.join(map(_text, cells))} |")
     lines.append("\n## Models\n")
-    lines += [
-        f"- {role.replace('_', ' ')}: {_text(stage['config']['model'])}" for role, stage in config["stages"].items()
-    ]
+    stages = config["streams"] | config["stages"]
+    lines += [f"- {_text(role)}: {_text(stage['config']['model'])}" for role, stage in stages.items()]
     lines.append(
         "\n## Limits\n\nScores can be wrong, above all on footage unlike the training data. Measure it on yours with "
         "`explicitscan evaluate` before you rely on it. Ratings cover violence and language only.\n"

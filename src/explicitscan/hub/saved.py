@@ -13,7 +13,7 @@ from explicitscan.hub.backbones import fetch
 if TYPE_CHECKING:
     from torch import Tensor
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _MARK = "explicitscan_format"
 _WEIGHTS = re.compile(r"weights-[0-9a-f]{12}\.safetensors")
 
@@ -75,12 +75,16 @@ def _read_config(folder: Path) -> dict[str, Any]:
         raise ModelError(f"{folder} is not a saved pipeline: its config.json can't be read ({error}).") from error
     if not isinstance(config, dict) or _MARK not in config:
         raise ModelError(f"{folder} is not a saved pipeline: its config.json belongs to something else.")
-    if config[_MARK] != FORMAT_VERSION:
+    if config[_MARK] not in range(1, FORMAT_VERSION + 1):
         raise ModelError(
-            f"{folder} has pipeline format {config[_MARK]!r}, and this release reads {FORMAT_VERSION}. "
+            f"{folder} has pipeline format {config[_MARK]!r}, and this release reads up to {FORMAT_VERSION}. "
             "Upgrade explicitscan."
         )
     return config
+
+
+def format_of(config: dict[str, Any]) -> int:
+    return config[_MARK]
 
 
 def read_weights(folder: Path, name: str) -> dict[str, "Tensor"]:

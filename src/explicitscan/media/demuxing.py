@@ -11,9 +11,9 @@ from av.stream import Discard, Stream
 
 from explicitscan.media.base import Media
 from explicitscan.media.clock import Clock, restarts_clock
-from explicitscan.media.framing import Framing
-from explicitscan.media.holes import HoleFinder
-from explicitscan.media.integrity import SKIPPED, IntegrityCheck
+from explicitscan.media.damage.framing import Framing
+from explicitscan.media.damage.holes import HoleFinder
+from explicitscan.media.damage.integrity import SKIPPED, IntegrityCheck
 from explicitscan.media.video_decoding import TimedPacket
 
 # A demuxer that gives up looking for its next packet has searched at least this far.

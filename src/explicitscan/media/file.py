@@ -10,20 +10,20 @@ from typing import cast
 import av
 from av.container import InputContainer
 
-from explicitscan.media import closed_captions
-from explicitscan.media.appended import has_trailer
 from explicitscan.media.base import MODALITIES, Frame, Media, Sound, tick
 from explicitscan.media.clock import declared_duration
 from explicitscan.media.container import choose_streams, open_container
-from explicitscan.media.cues import CueCollector
+from explicitscan.media.damage.appended import has_trailer
+from explicitscan.media.damage.framing import framing_of
+from explicitscan.media.damage.integrity import IntegrityCheck
 from explicitscan.media.demuxing import read_packets
-from explicitscan.media.framing import framing_of
-from explicitscan.media.integrity import IntegrityCheck
 from explicitscan.media.picture import FrameWrapper
 from explicitscan.media.seeking import Seeker
 from explicitscan.media.shared_file import SharedFile
-from explicitscan.media.sidecars import content_hash, find_sidecars, sidecar_hashes
 from explicitscan.media.sound import SoundDecoder, to_mono
+from explicitscan.media.subtitles import closed_captions
+from explicitscan.media.subtitles.cues import CueCollector
+from explicitscan.media.subtitles.sidecars import content_hash, find_sidecars, sidecar_hashes
 from explicitscan.media.video_decoding import TimedPacket, VideoDecoder
 from explicitscan.results import Source, Utterance
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from explicitscan.errors import MediaError
 from explicitscan.files import is_draft
-from explicitscan.media.sidecars import SIDECAR_SUFFIXES
+from explicitscan.media.subtitles.sidecars import SIDECAR_SUFFIXES
 
 # Listing what is left out, rather than what is let in, means that an unusual video is tried and never passed over.
 _NOT_MEDIA = frozenset(SIDECAR_SUFFIXES) | {

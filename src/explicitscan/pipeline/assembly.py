@@ -1,137 +1,123 @@
-"""Choosing a pipeline's heads and categories, and checking that they fit its encoders."""
+"""Choosing a pipeline's heads and categories, and checking that they fit its stages."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
-import torch
-
-from explicitscan.categories import CUES, DEFAULT_CATEGORIES, VIOLENT, Category, extend
-from explicitscan.encoders.audio import AudioEncoder
-from explicitscan.encoders.extraction import MODALITIES, Extractor
-from explicitscan.encoders.slowfast import SlowFastEncoder
-from explicitscan.encoders.text import TextEncoder
+from explicitscan.categories import CUES, DEFAULT_CATEGORIES, Category, check_threshold, extend, record_of
+from explicitscan.encoders.base import Encoder
 from explicitscan.errors import ExplicitScanError, ModelError, unknown
-from explicitscan.fusion import PAPER_FUSIONS, Fusion, Head
-from explicitscan.fusion.head import heads_for
-from explicitscan.fusion.prompts import PromptFusion
-from explicitscan.networks.siglip import embed_captions
-from explicitscan.pipeline.storage import shipped_heads
-from explicitscan.segmenter import Segmenter
-from explicitscan.speech.transcriber import Transcriber
-from explicitscan.summarizer import GitSummarizer
+from explicitscan.features.streams import DEFAULT_STREAMS, Stream
+from explicitscan.fusion import Fusion
+from explicitscan.fusion.base import ALL_SCORES, SCORES
+from explicitscan.networks.precision import Device
+from explicitscan.pipeline import from_classifier, from_words
+from explicitscan.scoring import Head, Output
+from explicitscan.scoring.head import describe_streams
+from explicitscan.scoring.scorer import heads_for, outputs_of
 
-# Everyday captions are many, so together they may fit this much better, in log odds, before they outweigh a category.
-_WORDS_BIAS = 1.0
-_SAME_THING = 0.87
+Streams = dict[str, Encoder[Any]]
+#: Each makes heads for the `Category` objects of its kind, and adds any streams that they need.
+_KINDS = (from_words.heads, from_classifier.heads)
 
 
-def assemble(
-    extractor: Extractor,
-    heads: Sequence[Head] | None,
-    fusion: Fusion | type[Fusion] | None,
-    categories: Iterable[str | Category] | None,
-) -> tuple[list[Head], list[str]]:
-    """A pipeline's heads, and the categories that it checks."""
-    requested = extend([], categories)
-    worded = [item for item in requested if isinstance(item, Category)]
-    names = [item for item in requested if isinstance(item, str)]
-    if isinstance(fusion, Fusion):
-        heads = [_adopt(fusion, extractor, names)]
-    elif heads is None:
-        if fusion is not None:
+def streams_from(given: Mapping[str, Encoder[Any] | None], hardware: dict[str, Any]) -> Streams:
+    """The default streams, with the caller's in their places or beside them."""
+    chosen = {name: encoder for name, encoder in given.items() if encoder is not None}
+    for name, encoder in chosen.items():
+        if name in (SCORES, ALL_SCORES) or not isinstance(encoder, Encoder):
             raise ExplicitScanError(
-                f"{fusion.__name__} has no weights. Train it with finetune(pipe, data, fusion=...)."
+                f"The stream {name!r} must be an Encoder, under a name that isn't a stream of scores."
             )
-        heads = shipped_heads()
-    heads = list(heads)
-
-    available = list(
-        dict.fromkeys([*(name for head in heads for name in head.categories if name not in CUES), "profanity"])
-    )
-    for name in names:
-        if heads and name not in available:
-            raise unknown("category", name, available)
-    if not names and heads:
-        names = available
-    if len({category.name for category in worded}) < len(worded):
-        raise ExplicitScanError("Two categories in words have the same name.")
-    if worded:
-        heads.append(_from_words(worded, extractor))
-    for head in heads:
-        _check_encoders(head, extractor)
-    return heads, list(dict.fromkeys([*names, *(category.name for category in worded)]))
+    return {name: chosen.get(name) or kind(**hardware) for name, kind in DEFAULT_STREAMS.items()} | chosen
 
 
-def uncalibrated(heads: Sequence[Head], categories: Sequence[str]) -> list[str]:
-    """The categories whose last head was never fitted to labelled data."""
-    return [name for name in categories if any(name in head.uncalibrated for head in heads_for(heads, [name])[-1:])]
-
-
-def _adopt(fusion: Fusion, extractor: Extractor, names: Sequence[str]) -> Head:
+def head_for(fusion: Fusion, streams: Streams, categories: Iterable[str | Category] | None) -> Head:
     """A head for a `Fusion` that the caller has trained."""
-    owned = list(names or DEFAULT_CATEGORIES)
-    if fusion.num_categories != len(owned):
-        owned = [name for name in owned if name != "profanity"]
-    if fusion.num_categories != len(owned):
+    names = [item for item in extend([], categories) if isinstance(item, str)] or list(DEFAULT_CATEGORIES)
+    if fusion.num_categories != len(names):
+        names = [name for name in names if record_of(name).scored]
+    if fusion.num_categories != len(names):
         raise ExplicitScanError(
             f"{type(fusion).__name__} has {fusion.num_categories} outputs. Name each in `categories`."
         )
-    encoders = {name: extractor.encoder(name).signature() for name in MODALITIES if name in fusion.dims}
-    return Head(fusion.eval(), dict.fromkeys(owned, 0.5), encoders, origin="Passed in by the caller.")
+    seen = describe_streams(Stream(name, encoder) for name, encoder in streams.items() if name in fusion.dims)
+    return Head(fusion.eval(), tuple(map(Output, names)), seen, origin="Passed in by the caller.")
 
 
-def _from_words(categories: Sequence[Category], extractor: Extractor) -> Head:
-    cues = next(head for head in shipped_heads() if CUES[0] in head.categories)
-    _check_encoders(cues, extractor, "A category in words")
-    assert isinstance(cues.fusion, PromptFusion)
-    # The captions that count against both cues are the everyday ones.
-    everyday = cues.fusion.captions.embeddings[cues.fusion.captions.against.bool().all(0)]
-    captions = list(dict.fromkeys(text for c in categories for text in (*c.descriptions, *c.counter_examples)))
-    own = embed_captions(extractor.video.model, captions, extractor.video.compute)
-    shows = [[captions.index(text) for text in category.descriptions] for category in categories]
-    against = []
-    for category, positive in zip(categories, shows, strict=True):
-        # If the category is itself an everyday thing, the captions that describe it mustn't count against it.
-        distinct = (everyday @ own[positive].T).amax(1) < _SAME_THING
-        counter = [captions.index(text) for text in category.counter_examples]
-        against.append(counter + (distinct.nonzero()[:, 0] + len(own)).tolist())
-    fusion = PromptFusion(cues.fusion.dims, len(categories), len(own) + len(everyday))
-    fusion.captions.fill(torch.cat([own, everyday]), shows, against)
-    torch.nn.init.constant_(fusion.bias, _WORDS_BIAS)
-    thresholds = {category.name: category.threshold for category in categories}
-    origin = " ".join(f"{c.name}: {'; '.join(c.descriptions)}." for c in categories)
-    return Head(
-        fusion.eval(),
-        thresholds,
-        cues.encoders,
-        uncalibrated=tuple(thresholds),
-        origin=f"In words, uncalibrated. {origin}",
-    )
+def choose_categories(
+    heads: Sequence[Head], categories: Iterable[str | Category] | None, streams: Streams, device: Device
+) -> tuple[list[Head], list[str]]:
+    """A pipeline's heads, with those for the caller's own categories, and the categories that it checks."""
+    requested = extend([], categories)
+    own = [item for item in requested if isinstance(item, Category)]
+    if len({category.name for category in own}) < len(own):
+        raise ExplicitScanError("Two of your categories have the same name.")
+    names = [item for item in requested if isinstance(item, str)]
+    if heads:
+        available = available_in(heads)
+        if strangers := [name for name in names if name not in available and name not in (x.name for x in own)]:
+            raise unknown("category", strangers[0], available)
+        names = names or available
+    heads = [*heads, *(head for kind in _KINDS for head in kind(own, streams, device))]
+    for category in own:
+        if category.name not in outputs_of(heads):
+            raise ExplicitScanError(f"Category {category.name!r} needs a description, unless it is fine-tuned already.")
+    ages = {category.name: category.min_age for category in own if category.min_age is not None}
+    heads = [_with_ages(head, ages) for head in heads_for(heads, outputs_of(heads))]
+    return heads, list(dict.fromkeys([*names, *(category.name for category in own)]))
 
 
-def _check_encoders(head: Head, extractor: Extractor, what: str | None = None) -> None:
-    for modality, expected in head.encoders.items():
-        found = extractor.encoder(modality).signature()
-        if found != expected:
+def available_in(heads: Sequence[Head]) -> list[str]:
+    """The categories that can be checked with some heads. The word list needs none."""
+    listed = [name for name in DEFAULT_CATEGORIES if not record_of(name).scored]
+    return list(dict.fromkeys([*(name for name in outputs_of(heads) if name not in CUES), *listed]))
+
+
+def _with_ages(head: Head, ages: Mapping[str, int]) -> Head:
+    if ages.keys().isdisjoint(head.categories):
+        return head
+    return replace(head, outputs=tuple(replace(x, min_age=ages.get(x.name, x.min_age)) for x in head.outputs))
+
+
+def check_fit(heads: Sequence[Head], streams: Streams, window: float) -> None:
+    """Refuse a head that was trained on other tokens than it would be given."""
+    for head in heads:
+        what = f"The head for {', '.join(head.categories)}"
+        for name in head.encoded:
+            stream = Stream(name, streams[name]) if name in streams else None
+            if stream is None or not stream.fits(head.streams[name]):
+                wanted, found = (
+                    {key: value for key, value in described.items() if value and key != "parts"} or "none"
+                    for described in (head.streams[name], stream.describe_briefly() if stream else {})
+                )
+                raise ModelError(
+                    f"{what} needs the {name} encoder {wanted}, and this pipeline has {found}. "
+                    "Use that encoder, or pass heads=[] and train a new head with finetune."
+                )
+        if head.window not in (None, window):
             raise ModelError(
-                f"{what or 'The head for ' + ', '.join(head.categories)} needs the {modality} encoder {expected}, and "
-                f"this pipeline has {found}. Use that encoder, or pass heads=[] and train a new head with finetune."
+                f"{what} was trained on windows of {head.window:g} s, and this segmenter cuts {window:g} s. "
+                f"Use Segmenter(window={head.window:g}), or pass heads=[] and train a new head with finetune."
             )
 
 
-def paper_options(fusion: str | type[Fusion], options: dict[str, Any]) -> dict[str, Any]:
-    """The constructor's arguments for the paper's system. The caller's `options` win."""
-    if isinstance(fusion, str) and fusion not in PAPER_FUSIONS:
-        raise unknown("fusion", fusion, PAPER_FUSIONS)
-    hardware: dict[str, Any] = {"device": options.get("device"), "precision": options.get("precision", "float32")}
-    return {
-        "segmenter": Segmenter(window=60, bridge=0, release=1),
-        "video_encoder": SlowFastEncoder(**hardware),
-        "audio_encoder": AudioEncoder(**hardware),
-        "transcriber": Transcriber("openai/whisper-medium", **hardware),
-        "text_encoder": TextEncoder("distilbert/distilbert-base-uncased", tokens="pieces", **hardware),
-        "summarizer": GitSummarizer(**hardware),
-        "fusion": PAPER_FUSIONS[fusion] if isinstance(fusion, str) else fusion,
-        "heads": [],
-        "categories": [VIOLENT],
-    } | options
+def as_thresholds(thresholds: Any) -> Mapping[str, float | None]:
+    if not isinstance(thresholds, Mapping | None):
+        raise ExplicitScanError(
+            f"thresholds must map categories to scores, as in {{'fight': 0.7}}, not {thresholds!r}."
+        )
+    return thresholds or {}
+
+
+def check_thresholds(thresholds: Mapping[str, float | None] | None, heads: Sequence[Head]) -> dict[str, float]:
+    """The thresholds that the caller set. None leaves a category's to the sensitivity."""
+    fixed = {name: value for name, value in as_thresholds(thresholds).items() if value is not None}
+    known = [name for name in available_in(heads) if record_of(name).scored]
+    for name, value in fixed.items():
+        if not record_of(name).scored:
+            raise ExplicitScanError(f"{name} has no threshold, since it is found by the word list.")
+        if name not in known:
+            raise unknown("category", name, known)
+        check_threshold(name, value)
+    return {name: float(value) for name, value in fixed.items()}

@@ -1,52 +1,64 @@
-"""The whole system: media, windows, tokens, scores, segments, words and a rating."""
+"""The whole system.
 
-import math
-from collections.abc import Generator, Iterable, Iterator, Sequence
-from contextlib import closing
-from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+    media -> windows -> feature streams -> heads -> timeline -> segments -> words, severity, rating
+
+A `Segmenter` cuts a source into windows. Each stream's `Encoder` turns a window's picture, sound or speech into timed
+tokens. The heads score the windows in turn: a later one may build on earlier scores, read neighbouring windows, or take
+a second look at the candidates with a dearer stream. Each category's record then says how its scores become segments,
+and what those do to the rating. A `Summarizer` puts them into words.
+"""
+
+from collections.abc import Generator, Iterable, Mapping, Sequence
+from types import MappingProxyType
+from typing import Any
 
 import numpy as np
 
-from explicitscan.categories import Category, extend, record_of
-from explicitscan.encoders.audio import AudioEncoder
-from explicitscan.encoders.base import Device, Encoder
-from explicitscan.encoders.extraction import Extractor
-from explicitscan.encoders.text import TextEncoder
-from explicitscan.encoders.video import VideoEncoder
+from explicitscan import batch
+from explicitscan.categories import Category, extend
+from explicitscan.datasets import Dataset
+from explicitscan.encoders.base import Encoder
 from explicitscan.errors import ExplicitScanError, IncompleteScanError
+from explicitscan.features import Features
+from explicitscan.features.streams import DEFAULT_STREAMS, MODALITIES
 from explicitscan.files import StrPath
-from explicitscan.fusion import Fusion, Head
+from explicitscan.fusion import Architecture, Fusion, architecture
 from explicitscan.hub import publishing
 from explicitscan.media import Media, MediaSource, open_media
-from explicitscan.pipeline import assembly, storage
-from explicitscan.pipeline.detection import Detector
-from explicitscan.progress import Callback, Progress, reporting
-from explicitscan.rating import Profanity, rate
+from explicitscan.networks.precision import Compute, Device
+from explicitscan.pipeline import assembly, encoding, storage
+from explicitscan.pipeline.paper import paper_options
+from explicitscan.pipeline.parts import Parts
+from explicitscan.pipeline.saved_heads import shipped_heads
+from explicitscan.pipeline.scanning import Scan
+from explicitscan.policy import Policy
+from explicitscan.progress import Progress, reporting
+from explicitscan.rating import Profanity
 from explicitscan.rating.systems import system_named
-from explicitscan.report import Report
-from explicitscan.results import Segment
+from explicitscan.report import Report, Segment
+from explicitscan.scoring import Head
+from explicitscan.scoring.scorer import heads_for
+from explicitscan.scoring.sensitivity import check_sensitivity
 from explicitscan.segmenter import Segmenter, Window
 from explicitscan.speech.transcriber import Transcriber
-from explicitscan.summarizer import Summarizer, describe
+from explicitscan.summarizer import ChunkedSummarizer, Summarizer
 
-if TYPE_CHECKING:
-    from explicitscan.batch import Result
-
-STOPPED_EARLY = "the scan stopped at the first violent segment"
-# How many seconds of the source speech may wait to be batched.
-_EARLY_ANSWERS, _THROUGHPUT = 30.0, 120.0
+_KEPT = ("segmenter", "transcriber", "summarizer", "profanity", "heads", "fusion", "sensitivity", "rating", "device")
 
 
-class Pipeline:
+class Pipeline(Parts):
     """Finds violence and bad language in a video. Models load when first needed, and threads may share one pipeline.
 
     Each stage that is left out is the default one.
 
     Args:
-        fusion: A trained `Fusion` to use in place of the shipped heads, or the class to train if `heads` is empty.
+        streams: Further encoders, each under the name by which a `Fusion` asks for it.
         heads: The trained heads. By default the shipped ones. Pass `[]` to start from nothing.
-        categories: Names choose which categories are checked. A `Category` adds one in words.
+        fusion: The architecture that `finetune` trains, as a class or by name. An instance is taken to be trained
+            already, and becomes the only head.
+        categories: Names choose which categories are checked. A `Category` adds one of your own.
+        sensitivity: How readily it flags: `low`, `normal` or `high`.
+        thresholds: For some categories, the score at which a segment opens, whatever the sensitivity.
         rating: `mpa`, `tv` or `bbfc`.
         device: Where the default stages run. By default a GPU if there is one.
         precision: The default stages' arithmetic. `float32` turns the optimisations off.
@@ -60,91 +72,93 @@ class Pipeline:
         audio_encoder: Encoder[np.ndarray] | None = None,
         transcriber: Transcriber | None = None,
         text_encoder: Encoder[str] | None = None,
-        fusion: Fusion | type[Fusion] | None = None,
+        streams: Mapping[str, Encoder[Any]] | None = None,
         heads: Sequence[Head] | None = None,
-        summarizer: Summarizer | None = None,
+        fusion: Architecture | Fusion | None = None,
+        summarizer: ChunkedSummarizer | None = None,
         profanity: Profanity | None = None,
         categories: Iterable[str | Category] | None = None,
+        sensitivity: str = "normal",
+        thresholds: Mapping[str, float | None] | None = None,
         rating: str = "mpa",
         device: Device = None,
         precision: str = "auto",
     ) -> None:
         hardware: dict[str, Any] = {"device": device, "precision": precision}
-        self.device = device
+        named = {"video": video_encoder, "audio": audio_encoder, "text": text_encoder}
+        encoders = assembly.streams_from({**(streams or {}), **{k: v for k, v in named.items() if v}}, hardware)
         self.segmenter = segmenter or Segmenter()
-        self.video_encoder = video_encoder or VideoEncoder(**hardware)
-        self.audio_encoder = audio_encoder or AudioEncoder(**hardware)
         self.transcriber = transcriber or Transcriber(**hardware)
-        self.text_encoder = text_encoder or TextEncoder(**hardware)
         self.summarizer = summarizer or Summarizer(**hardware)
         self.profanity = profanity or Profanity()
-        self.rating = system_named(rating)
-        self.fusion = fusion if isinstance(fusion, type) else None
-        self.heads, self.categories = assembly.assemble(self.extractor, heads, fusion, categories)
+        self.sensitivity, self.rating, self.device = check_sensitivity(sensitivity), system_named(rating), device
+
+        requested = extend([], categories)
+        if isinstance(fusion, Fusion):
+            heads, fusion = [assembly.head_for(fusion, encoders, requested)], None
+        self.fusion = None if fusion is None else architecture(fusion)
+        if self.fusion and heads is None:
+            name = getattr(self.fusion, "__name__", "That fusion")
+            raise ExplicitScanError(f"{name} has no weights. Train it with finetune(pipe, data, fusion=...).")
+        heads = shipped_heads() if heads is None else heads
+        self.heads, self.categories = assembly.choose_categories(heads, requested, encoders, device)
+        self.streams = MappingProxyType(encoders)
+        self.fixed_thresholds = MappingProxyType(assembly.check_thresholds(thresholds, self.heads))
+        assembly.check_fit(heads_for(self.heads, self.categories), encoders, self.segmenter.window)
 
     @classmethod
     def from_pretrained(cls, name: StrPath | None = None, **options: Any) -> "Pipeline":
         """The default pipeline, or one that `save_pretrained` wrote to a folder or `push_to_hub` published.
 
-        Options are the constructor's. For a custom head, pass its class, or a list of classes, as `fusion`.
-        Loading never runs downloaded code.
+        Options are the constructor's. Loading never runs downloaded code, so pass a custom head's class, or a list of
+        classes, as `fusion`.
         """
         return cls(**(options if name is None else storage.load(name, options)))
 
     @classmethod
-    def paper(cls, fusion: str | type[Fusion] = "combinatorial", **options: Any) -> "Pipeline":
-        """The paper's system, untrained. `fusion` is `concatenation`, `unified` or `combinatorial`."""
-        return cls(**assembly.paper_options(fusion, options))
-
-    @property
-    def extractor(self) -> Extractor:
-        return Extractor(self.segmenter, self.video_encoder, self.audio_encoder, self.transcriber, self.text_encoder)
+    def paper(cls, fusion: Architecture = "combinatorial", **options: Any) -> "Pipeline":
+        """The paper's system, untrained. `fusion` is `concatenation`, `unified`, `combinatorial` or a class."""
+        return cls(fusion=fusion, **paper_options(options))
 
     def replace(self, **options: Any) -> "Pipeline":
-        """A pipeline that shares this one's loaded models, with some of the constructor's options changed."""
-        names = (*storage.STAGES, "segmenter", "profanity", "rating", "fusion", "heads", "categories", "device")
-        options["categories"] = extend(self.categories, options.get("categories"))
-        return type(self)(**{name: getattr(self, name) for name in names} | options)
+        """A pipeline that shares this one's loaded models, with some of the constructor's options changed.
+
+        `streams` and `thresholds` add to this one's. A threshold of None goes back to following the sensitivity.
+        """
+        self._refuse_to_move(options)
+        current = {name: getattr(self, name) for name in _KEPT}
+        fixed = {} if "heads" in options or isinstance(options.get("fusion"), Fusion) else self.fixed_thresholds
+        added: dict[str, Any] = {
+            "streams": {**self.streams, **(options.get("streams") or {})},
+            "thresholds": {**fixed, **assembly.as_thresholds(options.get("thresholds"))},
+            "categories": extend(self.categories, options.get("categories")),
+        }
+        return type(self)(**current | options | added)
 
     def scan(
         self,
         source: MediaSource | Media,
         *,
         summarize: bool = True,
-        stop_at_first: bool = False,
+        stop_at_first: bool | Policy = False,
         progress: Progress = False,
     ) -> Report:
         """Scan a path, bytes, a binary file or a `Clip`.
 
         Args:
             summarize: Describe each segment in words. This takes a second or two a segment.
-            stop_at_first: Stop at the first violent segment. The report is incomplete if anything was left.
+            stop_at_first: True stops at the first violent segment. A `Policy` stops once its answer can't get
+                stricter. The report is incomplete if anything was left.
             progress: True for a bar on stderr, or a function of the seconds done and the seconds in all.
 
         Raises:
             MediaError: If nothing in the source can be examined.
         """
-        detector = self.detector()
+        scan = Scan(self, summarize, stop_at_first)
         with open_media(source) as media, reporting(progress, media.name) as advance:
-            patience = _EARLY_ANSWERS if stop_at_first else _THROUGHPUT
-            found = self._segments(media, detector, summarize, patience, stop_at_first, advance)
-            segments = sorted(found, key=lambda segment: (segment.start, segment.end))
-            gaps = media.gaps
-            return Report(
-                source=media.describe(),
-                segments=segments,
-                rating=rate(segments, self.rating, complete=not gaps, checked=self.categories),
-                timeline=detector.timeline(segments),
-                transcript=sorted(detector.transcript, key=lambda utterance: utterance.start),
-                checked=list(self.categories),
-                gaps=gaps,
-                notes=media.notes,
-                models=storage.model_names(self, detector.heads, detector.modalities, summarize)
-                | {"settings": self.fingerprint(summarize=summarize, stop_at_first=stop_at_first)},
-                thresholds=detector.thresholds,
-                uncalibrated=assembly.uncalibrated(self.heads, self.categories),
-                words=None if self.profanity.words == Profanity().words else self.profanity.words,
-            )
+            for _ in scan.segments(media, advance=advance):
+                pass
+            return scan.report(media)
 
     def stream(self, source: MediaSource, *, summarize: bool = True) -> Generator[Segment, None, None]:
         """Yield each segment as soon as it is final. Leaving the loop stops the work and releases the source.
@@ -152,17 +166,32 @@ class Pipeline:
         Raises:
             IncompleteScanError: After the last segment, if part of the source could not be examined.
         """
-        detector = self.detector()
+        scan = Scan(self, summarize)
         with open_media(source) as media:
-            yield from self._segments(media, detector, summarize, _EARLY_ANSWERS)
+            yield from scan.segments(media, eager=True)
             if media.gaps:
                 raise IncompleteScanError(media.name, media.gaps)
 
-    def scan_many(self, sources: Iterable[MediaSource], **options: Any) -> Generator["Result", None, None]:
+    def scan_many(self, sources: Iterable[MediaSource], **options: Any) -> Generator["batch.Result", None, None]:
         """Yield each source's report or error as it finishes. See `explicitscan.batch.scan_many` for the options."""
-        from explicitscan.batch import scan_many
+        return batch.scan_many(self, sources, **options)
 
-        return scan_many(self, sources, **options)
+    def encode(
+        self,
+        source: MediaSource | Dataset,
+        *,
+        streams: Sequence[str] = MODALITIES,
+        track: int = 0,
+        cache: StrPath | None = None,
+        progress: Progress = False,
+    ) -> Features:
+        """What a `Fusion` gets, with one row a window. A `Dataset` gives its labels too, and uses the feature cache.
+
+        Args:
+            streams: Which streams to compute.
+            track: Which sound track to take, among those that differ and aren't silent. A scan scores each.
+        """
+        return encoding.encode(self.extractor, source, streams, track, cache, progress)
 
     def save_pretrained(self, folder: StrPath) -> None:
         """Write the configuration, the heads' weights and a model card."""
@@ -172,45 +201,22 @@ class Pipeline:
         """Publish what `save_pretrained` writes on the Hugging Face Hub, and return its address."""
         return publishing.publish(self.save_pretrained, repo_id, private=private, token=token)
 
-    def fingerprint(self, *, summarize: bool = True, stop_at_first: bool = False) -> str:
+    def custom_parts(self) -> dict[str, Any]:
+        """The options that `from_pretrained` needs to load this pipeline once saved, since that holds no code."""
+        return storage.custom_parts(self)
+
+    def fingerprint(self, *, summarize: bool = True, stop_at_first: bool | Policy = False) -> str:
         """A digest of the models, weights and options that decide what `scan` reports."""
         return storage.fingerprint(self, summarize, stop_at_first)
 
-    def detector(self) -> Detector:
-        """A fresh scan's state, which turns encoded windows into segments."""
-        if not self.heads and self.categories != ["profanity"]:
-            raise ExplicitScanError(
-                "This pipeline has no trained head, so it can't give a verdict. Train one with "
-                "explicitscan.training.finetune(pipeline, dataset), or with `explicitscan finetune`."
-            )
-        return Detector(self.heads, self.categories, self.segmenter, self.profanity)
-
-    def _segments(
-        self,
-        media: Media,
-        detector: Detector,
-        summarize: bool,
-        patience: float,
-        stop_at_first: bool = False,
-        advance: Callback | None = None,
-    ) -> Iterator[Segment]:
-        def finals() -> Iterator[Segment]:
-            with closing(self.extractor.run(media, detector.modalities, patience)) as batches:
-                for windows in batches:
-                    yield from detector.feed(windows)
-                    if advance:
-                        advance(windows[-1].end, media.expected_duration)
-                    if stop_at_first and detector.found_violence and media.reached > windows[-1].end + 0.01:
-                        media.lose(windows[-1].end, math.inf, STOPPED_EARLY)
-                        break
-            yield from detector.finish()
-
-        for segment in finals():
-            if summarize:
-                segment = replace(
-                    segment,
-                    summary=describe(
-                        segment, record_of(segment.category), self.summarizer, media, detector.moments(segment)
-                    ),
-                )
-            yield segment
+    def _refuse_to_move(self, options: Mapping[str, Any]) -> None:
+        """Loaded models are shared, so they stay where and as they are."""
+        if hardware := {key: options[key] for key in ("device", "precision") if key in options}:
+            for role in (*(f"{name}_encoder" for name in DEFAULT_STREAMS), "transcriber", "summarizer"):
+                stage = self.stages[role]
+                asked: Any = {"device": stage.compute.device, "precision": stage.precision} | hardware
+                if role not in options and Compute.choose(**asked) != stage.compute:
+                    raise ExplicitScanError(
+                        f"replace shares this pipeline's models, which run as {stage.compute}, so it can't change "
+                        f"their {' or '.join(hardware)}. Pass that to from_pretrained instead."
+                    )

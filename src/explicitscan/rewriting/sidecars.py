@@ -10,8 +10,8 @@ import pysubs2
 from explicitscan.errors import ExplicitScanError, MediaError
 from explicitscan.files import same_file
 from explicitscan.media.file import FileMedia
-from explicitscan.media.sidecars import find_sidecars
-from explicitscan.media.subtitles import load_sidecar
+from explicitscan.media.subtitles.events import load_sidecar
+from explicitscan.media.subtitles.sidecars import find_sidecars
 from explicitscan.rewriting.edits import Edits
 from explicitscan.rewriting.ownership import mark_for
 from explicitscan.rewriting.subtitles import edit_cue

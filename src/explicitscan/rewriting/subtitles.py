@@ -13,7 +13,7 @@ from av.subtitles.stream import SubtitleStream
 from av.subtitles.subtitle import SubtitleSet
 
 from explicitscan.errors import MediaError
-from explicitscan.media.subtitles import decode_events
+from explicitscan.media.subtitles.events import decode_events
 from explicitscan.rewriting.edits import Edits
 from explicitscan.rewriting.tracks import TrackWriter
 

@@ -1,6 +1,7 @@
 """The stage that cuts a source up and joins its scores together again."""
 
 import math
+from collections import deque
 from collections.abc import Generator, Iterable
 from contextlib import ExitStack, closing
 from dataclasses import asdict, dataclass, replace
@@ -40,21 +41,28 @@ class Segmenter:
         """The arguments that rebuild this stage."""
         return asdict(self)
 
-    def windows(self, source: MediaSource | Media, *, picture: bool = True) -> Generator[Window, None, None]:
-        """Stream a source's windows, which cover it without overlap. Set `picture` to False for sound alone."""
+    def windows(
+        self, source: MediaSource | Media, *, picture: bool = True, subtitles: bool = True
+    ) -> Generator[Window, None, None]:
+        """Stream a source's windows, which cover it without overlap. The picture or subtitles can be left out."""
         with ExitStack() as stack:
             media = stack.enter_context(open_media(source))
             frames = stack.enter_context(closing(media.frames(self.frame_rate)))
             tracks = [stack.enter_context(closing(media.sound(track))) for track in range(media.sound_tracks)]
             # Without sound, only the picture can say how long the source is.
             unseen = media.has_picture and not picture and bool(tracks)
+            cues = deque(media.subtitles() if subtitles else ())
             window = None
             for window in cut_windows(iter(()) if unseen else frames, tracks, self.window):
-                if window.end == math.inf:
+                end, starting = window.end, []
+                if end == math.inf:
                     media.reach((media.expected_duration or 0.0) if unseen else 0.0)
-                    yield replace(window, end=max(round(media.reached, 3), window.start + 0.001))
-                else:
-                    yield window
+                    end = max(round(media.reached, 3), window.start + 0.001)
+                while cues and cues[0].start < end:
+                    starting.append(cues.popleft())
+                yield replace(window, end=end, cues=tuple(starting))
+            if cues:
+                media.note("Subtitles that start after the end were ignored.")
             if window is None:
                 causes = "; ".join(dict.fromkeys(gap.cause for gap in media.gaps)) or "its streams are empty"
                 raise MediaError(f"{media.name}: nothing in it can be decoded ({causes}).")

@@ -3,11 +3,13 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Generic, TypeVar
 
 import numpy as np
 
 from explicitscan.media import SAMPLE_RATE, Frame, Sound
+from explicitscan.results import Utterance
 
 T = TypeVar("T", Frame, Sound)
 
@@ -22,12 +24,23 @@ class Window:
     Attributes:
         frames: Sampled frames in time order. The first may have come on screen before `start`.
         sounds: For each sound track, 16 kHz mono samples from `start`, or None where the track is silent or absent.
+        cues: The subtitles that start in it.
     """
 
     start: float
     end: float
     frames: tuple[Frame, ...] = ()
     sounds: tuple[np.ndarray | None, ...] = ()
+    cues: tuple[Utterance, ...] = ()
+
+    @cached_property
+    def distinct_sounds(self) -> list[np.ndarray | None]:
+        """`sounds`, with None for any track that is a copy of an earlier one."""
+        tracks: list[np.ndarray | None] = []
+        for sound in self.sounds:
+            copy = sound is not None and any(other is not None and np.array_equal(sound, other) for other in tracks)
+            tracks.append(None if copy else sound)
+        return tracks
 
 
 class _Queue(Generic[T]):

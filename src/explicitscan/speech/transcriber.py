@@ -9,14 +9,15 @@ from typing import Any
 
 import numpy as np
 
-from explicitscan.encoders.base import Device, ModelStage
 from explicitscan.errors import unknown
 from explicitscan.hub import backbones
 from explicitscan.media import SAMPLE_RATE, Media, MediaSource, Sound, open_media
 from explicitscan.networks.alignment import TimedWord
+from explicitscan.networks.precision import Device
 from explicitscan.networks.whisper import Whisper
 from explicitscan.results import Utterance, Word
 from explicitscan.speech.voice import VoiceFinder
+from explicitscan.stage import ModelStage
 from explicitscan.times import overlap
 
 _CAPACITY = 30 * SAMPLE_RATE
@@ -39,6 +40,7 @@ class Transcriber(ModelStage):
     """
 
     default_model = "openai/whisper-base"
+    from_hub = True
 
     def __init__(
         self, model: str | None = None, *, language: str | None = None, device: Device = None, precision: str = "auto"

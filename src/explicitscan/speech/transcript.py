@@ -6,7 +6,8 @@ from collections.abc import Iterable, Sequence
 from explicitscan.results import Utterance
 from explicitscan.times import overlap
 
-_NEARBY = 1.0
+#: How early or late a subtitle can be.
+NEARBY = 1.0
 _TWINS = 64
 _LONGEST_PASSAGE = 40
 
@@ -27,7 +28,7 @@ def without_repeats(utterances: Iterable[Utterance], known: Sequence[Utterance] 
 
 def coincide(a: Utterance, b: Utterance) -> bool:
     """Whether two utterances could be the same moment of speech. Subtitles are often a little early or late."""
-    return overlap((a.start, a.end), (b.start, b.end)) > (-_NEARBY if a.origin != b.origin else 0.0)
+    return overlap((a.start, a.end), (b.start, b.end)) > (-NEARBY if a.origin != b.origin else 0.0)
 
 
 def _repeats(utterance: Utterance, other: Utterance) -> bool:

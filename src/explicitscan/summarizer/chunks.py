@@ -8,8 +8,8 @@ from typing import ClassVar
 
 import numpy as np
 
-from explicitscan.encoders.base import ModelStage
 from explicitscan.media import Media, MediaSource, open_media
+from explicitscan.stage import ModelStage
 from explicitscan.times import Range
 
 #: A window's start, end and score.

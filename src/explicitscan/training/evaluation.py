@@ -9,14 +9,16 @@ from typing import Any
 import numpy as np
 
 from explicitscan.categories import NORMAL, record_of
+from explicitscan.datasets.dataset import Dataset
+from explicitscan.datasets.excerpts import excerpts
 from explicitscan.errors import ExplicitScanError
+from explicitscan.features.cache import FeatureCache
 from explicitscan.files import StrPath, write_text
 from explicitscan.pipeline import Pipeline
 from explicitscan.progress import Progress, printable
+from explicitscan.scoring.following import score_excerpt
 from explicitscan.times import merge
 from explicitscan.training import metrics, plots
-from explicitscan.training.cache import FeatureCache
-from explicitscan.training.dataset import Dataset
 from explicitscan.training.finetuning import task_for
 
 _WORST = 20
@@ -120,14 +122,16 @@ def evaluate(
         )
     names = [*names, *(name for name in dataset.rejected if name in pipe.categories and name not in names)]
     pipe = pipe.replace(categories=names)
-    clips = FeatureCache(pipe.extractor, pipe.detector().modalities, cache).windows(dataset.examples, progress)
+    first = pipe.detector()
+    streams = [*first.scorer.dims, *["text"] * first.listens]
+    clips = excerpts(FeatureCache(pipe.extractor, streams, cache), dataset.examples, first.scorer.reach, progress)
 
     scores, predicted, timed, mistakes = [], [], [], []
     alarms, normal_seconds = 0, 0.0
-    for example, windows in zip(dataset, clips, strict=True):
+    for example, clip in zip(dataset, clips, strict=True):
         detector = pipe.detector()
-        segments = detector.feed(windows) + detector.finish()
-        timeline = detector.timeline(segments)
+        segments = detector.feed(score_excerpt(detector.scorer, clip)) + detector.pending()
+        timeline = detector.timeline.build(names, segments)
         flagged = {name for segment in segments for name in segment.categories}
         peaks = [float(timeline.scores[name].max()) for name in names]
         scores.append([*peaks, 1 - max(peaks)])
@@ -139,7 +143,7 @@ def evaluate(
         part = (example.start, example.end)
         if not example.labels:
             alarms += len(segments)
-            normal_seconds += min(example.end, windows[-1].end) - example.start
+            normal_seconds += min(example.end, clip.inside[-1].end) - example.start
         if not example.labels or example.events is not None or part != (0, math.inf):
             events = merge(example.events or ()) if example.events is not None or not example.labels else [part]
             timed.append((timeline, np.max(list(timeline.scores.values()), 0), part, events))

@@ -1,35 +1,53 @@
 """Training a new head for a pipeline."""
 
+import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 
 import torch
 
-from explicitscan.categories import VIOLENT
-from explicitscan.encoders.extraction import MODALITIES, Encoded
+from explicitscan.categories import VIOLENT, record_of
+from explicitscan.datasets import Dataset, Example
+from explicitscan.datasets.dataset import hold_back
+from explicitscan.datasets.excerpts import excerpts
 from explicitscan.errors import ExplicitScanError, unknown
+from explicitscan.features.cache import FeatureCache
+from explicitscan.features.encoded import Excerpt
+from explicitscan.features.extraction import Extractor
+from explicitscan.features.streams import MODALITIES
 from explicitscan.files import StrPath
-from explicitscan.fusion import Fusion, Head, LinearFusion
-from explicitscan.fusion.head import as_offset, heads_for, logits_of, thresholds_of
+from explicitscan.fusion import Architecture, CorrectionFusion, Fusion, LinearFusion, architecture
+from explicitscan.fusion.base import ALL_SCORES, SCORES
+from explicitscan.fusion.named import class_of
 from explicitscan.pipeline import Pipeline
+from explicitscan.pipeline.assembly import available_in
 from explicitscan.progress import Progress
-from explicitscan.training.cache import FeatureCache
-from explicitscan.training.calibration import fit_calibration, pick_threshold
-from explicitscan.training.dataset import Dataset, hold_back
-from explicitscan.training.end_to_end import encode_afresh, trainable
-from explicitscan.training.fitting import Bag, Settings, balance, fit, predict, seeded
+from explicitscan.scoring import Head, Output, Scorer
+from explicitscan.scoring.head import describe_streams
+from explicitscan.scoring.scorer import heads_for, outputs_of
+from explicitscan.training.calibration import calibrate
+from explicitscan.training.end_to_end import encode_afresh, trainable, unaffected
+from explicitscan.training.fitting import Bag, Settings, attach_scores, balance, fit, seeded
 from explicitscan.training.rejections import remember_rejections
 
 # With nothing held back to say when to stop, a correction is kept short.
 _BLIND_EPOCHS = 4
 
 
+class NothingToLearnError(ExplicitScanError):
+    """A category's clips all lack the chosen modalities."""
+
+
+class UncalibratedWarning(UserWarning):
+    """A head was trained without enough held-back clips to make its scores probabilities."""
+
+
 def finetune(
     pipe: Pipeline,
     dataset: Dataset,
     *,
-    fusion: Callable[[dict[str, int], int], Fusion] | None = None,
+    fusion: Architecture | None = None,
     modalities: Sequence[str] = MODALITIES,
     settings: Settings | None = None,
     seed: int = 0,
@@ -41,70 +59,112 @@ def finetune(
     A category that occurs only as `rejected` is lowered on windows that closely resemble the rejected ones.
 
     Args:
-        fusion: A `Fusion` subclass, which replaces the pipeline's answers for these labels. By default, a linear head
-            learns a correction to those answers, which needs far fewer clips.
+        fusion: The head's architecture: a name such as `unified`, or a `Fusion` subclass. It replaces the pipeline's
+            answers for these labels, unless it asks for `scores`. By default, a linear head learns a correction to
+            those answers, which needs far fewer clips.
         modalities: Which of `video`, `audio` and `text` the head may see.
         settings: How to train. `PAPER` has the paper's.
         cache: The folder for cached features.
         progress: By default a bar is shown if stderr is a terminal.
+
+    Warns:
+        UncalibratedWarning: For each label that had too few held-back clips to calibrate on.
     """
     settings = settings or Settings()
     modalities = _check_modalities(modalities)
+    chosen = pipe.fusion if fusion is None else architecture(fusion)
     dataset = task_for(pipe, dataset)
+    categories = [label for label in dataset.labels if record_of(label).scored]
     if mistaken := [name for name in dataset.rejected if heads_for(pipe.heads, [name])]:
         pipe = remember_rejections(pipe, dataset, mistaken, cache, progress)
-        if not set(dataset.labels) - {"profanity"}:
+        if not categories:
             return pipe
-    categories = _trainable_labels(dataset)
-    if isinstance(fusion, Fusion):
-        raise ExplicitScanError(f"Pass the class {type(fusion).__name__} as fusion, not an instance of it.")
-    fusion = fusion or pipe.fusion
-    # Heads that were trained on the old encoders mean nothing after end-to-end training.
-    kept = [h for h in pipe.heads if not (settings.end_to_end and set(h.encoders) & set(modalities))]
-    earlier = heads_for(kept, categories) if fusion is None and not settings.end_to_end else []
+    _check_labels(categories, dataset)
 
-    needed = {*modalities, *(name for head in earlier for name in head.encoders)}
-    windows = FeatureCache(pipe.extractor, needed, cache).windows(dataset.examples, progress)
+    earlier = unaffected(pipe.heads, modalities) if settings.end_to_end else pipe.heads
     extractor = trainable(pipe.extractor, modalities) if settings.end_to_end else pipe.extractor
+    corrects = not settings.end_to_end and bool(heads_for(earlier, categories))
     held = hold_back(dataset.examples, settings.held_back, seed) if settings.held_back else set()
-    if earlier and not held and settings.patience:
+    if corrects and not chosen and not held and settings.patience:
         settings = replace(settings, epochs=min(settings.epochs, _BLIND_EPOCHS))
+    origin = f"Fine-tuned on {len(dataset)} clips, {len(held)} of them held back, with seed {seed}."
 
-    known = thresholds_of(earlier)
     with seeded(seed):
-        head = Head(
-            (fusion or LinearFusion)({name: extractor.encoder(name).dim for name in MODALITIES}, len(categories)),
-            {name: known.get(name, 0.5) for name in categories},
-            {name: extractor.encoder(name).signature() for name in modalities},
-            adds=bool(earlier),
-            origin=f"Fine-tuned on {len(dataset)} clips, {len(held)} of them held back, with seed {seed}.",
-        )
-        bags = [_bag(example.labels, clip, head, earlier) for example, clip in zip(dataset, windows, strict=True)]
+        maker = chosen or (CorrectionFusion if corrects else LinearFusion)
+        head = replace(_new_head(maker, extractor, modalities, categories, earlier), origin=origin)
+        scorer = Scorer([*earlier, head], categories)
+        clips = excerpts(FeatureCache(pipe.extractor, scorer.dims, cache), dataset.examples, scorer.reach, progress)
+        bags = [_bag(example, clip, head) for example, clip in zip(dataset, clips, strict=True)]
         _check_visible(bags, head)
         if settings.end_to_end:
-            for bag, example, clip in zip(bags, dataset, windows, strict=True):
-                bag.instances = partial(encode_afresh, extractor, head, example, clip)
+            for bag, example, clip in zip(bags, dataset, clips, strict=True):
+                bag.afresh = partial(encode_afresh, extractor, head, example, clip)
+        attach_scores(bags, Scorer(earlier, head.builds_on))
         train, check = [bag for i, bag in enumerate(bags) if i not in held], [bags[i] for i in sorted(held)]
         for part in filter(None, (train, check) if settings.balance else ()):
             balance(part)
-        backbones = [extractor.encoder(name).network for name in modalities if settings.end_to_end]
-        fit(head, train, check, settings, backbones=backbones, progress=progress)
-        head = _calibrate(head, check)
+        backbones = {name: extractor.streams[name].encoder for name in modalities if settings.end_to_end}
+        fit(head, train, check, settings, backbones=[x.network for x in backbones.values()], progress=progress)
+        head = calibrate(earlier, head, check)
 
-    stages = {}
-    for name, network in zip(modalities, backbones, strict=False):
-        stages[f"{name}_encoder"] = encoder = extractor.encoder(name).with_weights(network.state_dict())
-        head.encoders[name] = encoder.signature()
-    heads = [*kept, head]
-    heads = heads_for(heads, [name for h in heads for name in h.categories])
-    available = {"profanity", *(name for h in heads for name in h.categories)}
-    checked = [name for name in dict.fromkeys([*pipe.categories, *categories]) if name in available]
-    return pipe.replace(heads=heads, categories=checked, **stages)
+    if uncalibrated := [output.name for output in head.outputs if not output.calibrated]:
+        warnings.warn(
+            f"Too few clips were held back to calibrate {', '.join(uncalibrated)}. Its scores aren't probabilities and "
+            "its threshold is a guess, so reports list it as uncalibrated. "
+            "Add clips with and without it, from more groups.",
+            UncalibratedWarning,
+            stacklevel=2,
+        )
+    trained = {name: encoder.with_weights(encoder.network.state_dict()) for name, encoder in backbones.items()}
+    described = describe_streams(replace(extractor.streams[name], encoder=x) for name, x in trained.items())
+    heads = [*earlier, replace(head, streams={**head.streams, **described})]
+    available = available_in(heads)
+    return pipe.replace(
+        heads=heads,
+        streams=trained,
+        categories=[name for name in dict.fromkeys([*pipe.categories, *categories]) if name in available],
+        # A threshold that was set for a category's old scores means nothing for its new ones.
+        thresholds={
+            name: x for name, x in pipe.fixed_thresholds.items() if name in available and name not in categories
+        },
+    )
 
 
 def task_for(pipe: Pipeline, dataset: Dataset) -> Dataset:
     """The paper's pipeline knows only violent against normal."""
     return dataset.binary() if pipe.categories == [VIOLENT] else dataset
+
+
+def _new_head(
+    maker: Callable[..., Fusion],
+    extractor: Extractor,
+    modalities: Sequence[str],
+    categories: Sequence[str],
+    earlier: Sequence[Head],
+) -> Head:
+    known = outputs_of(earlier)
+    asked = getattr(class_of(maker), "asks_for", ())
+    asked = (asked,) if isinstance(asked, str) else asked
+    scores = {name: names for name, names in ((SCORES, categories), (ALL_SCORES, list(known))) if name in asked}
+    if not all(scores.values()):
+        raise ExplicitScanError(f"This head asks for {ALL_SCORES}, and the pipeline has no head to give any.")
+    further = [name for name in asked if name not in scores]
+    dims = {stream.name: stream.encoder.dim for stream in extractor.select([*MODALITIES, *further])}
+    fusion = maker(dims | {name: len(names) for name, names in scores.items()}, len(categories))
+    if not isinstance(fusion, Fusion):
+        raise ExplicitScanError(f"fusion must make a Fusion, not a {type(fusion).__name__}.")
+    if fusion.asks_for and not asked:
+        raise ExplicitScanError(
+            f"{type(fusion).__name__} asks for streams, so pass it as a class or functools.partial."
+        )
+    # A correction starts from the earlier answers, and so from their thresholds.
+    outputs = tuple(
+        Output(name, old.threshold if SCORES in scores else 0.5, min_age=old.min_age)
+        for name in categories
+        for old in [known.get(name, Output(name))]
+    )
+    streams = describe_streams(extractor.select([*modalities, *further]), **scores)
+    return Head(fusion, outputs, streams, extractor.segmenter.window)
 
 
 def _check_modalities(modalities: Sequence[str]) -> list[str]:
@@ -115,46 +175,23 @@ def _check_modalities(modalities: Sequence[str]) -> list[str]:
     return [name for name in MODALITIES if name in names]
 
 
-def _trainable_labels(dataset: Dataset) -> list[str]:
-    # Profanity comes from the word list.
-    labels = [label for label in dataset.labels if label != "profanity"]
+def _check_labels(labels: Sequence[str], dataset: Dataset) -> None:
     if not labels:
         raise ExplicitScanError("The dataset has nothing to learn from. Add clips of at least one category.")
     for label in labels:
         if all(label in example.labels for example in dataset):
             raise ExplicitScanError(f"Every clip is labelled {label}. Add some normal clips to tell it from.")
-    return labels
 
 
-def _bag(labels: Sequence[str], windows: Sequence[Encoded], head: Head, earlier: Sequence[Head]) -> Bag:
-    instances = [instance for window in windows for instance in window.instances()]
-    offsets = None
-    if earlier:
-        logits = logits_of(earlier, instances)
-        offsets = torch.stack([as_offset(logits.get(name, torch.zeros(len(instances)))) for name in head.categories], 1)
-    visible = [{name: instance[name] for name in head.encoders if name in instance} for instance in instances]
-    target = torch.tensor([float(name in labels) for name in head.categories])
-    # A clip that has none of the head's modalities can teach it nothing.
-    return Bag(visible, target, torch.full_like(target, float(any(visible))), offsets)
+def _bag(example: Example, clip: Excerpt, head: Head) -> Bag:
+    target = torch.tensor([float(name in example.labels) for name in head.categories])
+    # A clip that has none of the head's streams can teach it nothing.
+    visible = any(window.stream(name) for window in clip.inside for name in head.encoded)
+    return Bag(clip, target, torch.full_like(target, float(visible)))
 
 
 def _check_visible(bags: Sequence[Bag], head: Head) -> None:
     seen = torch.stack([bag.target * bag.weight for bag in bags]).sum(0)
     for name, count in zip(head.categories, seen.tolist(), strict=True):
         if not count:
-            raise NothingToLearnError(f"No clip labelled {name} has any {' or '.join(head.encoders)} to learn from.")
-
-
-class NothingToLearnError(ExplicitScanError):
-    """A category's clips all lack the chosen modalities."""
-
-
-def _calibrate(head: Head, held: Sequence[Bag]) -> Head:
-    thresholds, calibration = dict(head.thresholds), {}
-    if usable := [bag for bag in held if bag.weight.any()]:
-        logits, truth = predict(head, usable).double().numpy(), torch.stack([bag.target for bag in usable]).numpy()
-        for column, name in enumerate(head.categories):
-            if 0 < truth[:, column].sum() < len(truth):
-                scale, shift = calibration[name] = fit_calibration(logits[:, column], truth[:, column])
-                thresholds[name] = pick_threshold(logits[:, column] * scale + shift, truth[:, column])
-    return replace(head, thresholds=thresholds, calibration=calibration)
+            raise NothingToLearnError(f"No clip labelled {name} has any {' or '.join(head.encoded)} to learn from.")

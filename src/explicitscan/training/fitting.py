@@ -5,7 +5,7 @@ import math
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import torch
@@ -14,8 +14,11 @@ from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
 from explicitscan.errors import ExplicitScanError, ModelError
-from explicitscan.fusion.head import NOTHING, Head, Instance
+from explicitscan.features import Features
+from explicitscan.features.encoded import Excerpt
 from explicitscan.progress import Progress, reporting
+from explicitscan.scoring import Head, Scorer
+from explicitscan.scoring.scorer import Batch
 
 # A label on a long clip is credited to its best windows: one in this many.
 _WINDOWS_A_PICK = 16
@@ -82,19 +85,37 @@ PAPER = Settings(
 
 @dataclass
 class Bag:
-    """One labelled clip's windows.
+    """One labelled clip.
 
     Attributes:
-        instances: The windows' tokens, or a function that encodes them afresh.
         target: 1 for each category that is somewhere in it, else 0.
         weight: How much it counts in each category's loss.
-        offsets: Earlier heads' logits for each instance, if this head corrects them.
+        earlier: The earlier heads' logits for its rows, if this head builds on them. See `attach_scores`.
+        afresh: Encodes it again, with gradients, if the encoders are being trained.
     """
 
-    instances: Sequence[Instance] | Callable[[], Sequence[Instance]]
+    clip: Excerpt
     target: Tensor
     weight: Tensor
-    offsets: Tensor | None = None
+    earlier: dict[str, Tensor] = field(default_factory=dict)
+    afresh: Callable[[], Excerpt] | None = None
+
+    def excerpt(self) -> Excerpt:
+        return self.afresh() if self.afresh else self.clip
+
+
+def attach_scores(bags: Sequence[Bag], earlier: Scorer) -> None:
+    """Score each bag with the heads that come before, once, since training doesn't change them."""
+    for group in _in_groups(bags) if earlier.heads else ():
+        batch = Batch.of([bag.clip for bag in group], earlier.dims)
+        sizes = batch.sources.bincount().tolist()
+        parts = {name: logits.split(sizes) for name, logits in earlier.rows(batch).items()}
+        for index, bag in enumerate(group):
+            bag.earlier = {name: parts[name][index] for name in earlier.categories}
+
+
+def _in_groups(bags: Sequence[Bag]) -> list[Sequence[Bag]]:
+    return [bags[i : i + 64] for i in range(0, len(bags), 64)]
 
 
 @contextmanager
@@ -115,13 +136,11 @@ def balance(bags: Sequence[Bag]) -> None:
 
 def bag_logits(head: Head, bags: Sequence[Bag], dropout: float = 0.0, soft: bool = False) -> Tensor:
     """`(bags, categories)`: the mean logit of each bag's best windows, or with `soft` a smooth maximum of all."""
-    groups = [_drop(bag.instances() if callable(bag.instances) else bag.instances, dropout) for bag in bags]
-    logits, present = head.forward([instance for group in groups for instance in group])
-    if bags[0].offsets is not None:
-        logits = logits + torch.cat([bag.offsets for bag in bags if bag.offsets is not None])
-    sizes = [len(group) for group in groups]
-    rows = torch.where(present[:, None], logits, NOTHING).split(sizes)
-    ranked = pad_sequence(list(rows), batch_first=True, padding_value=-math.inf).sort(1, descending=True).values
+    batch = Batch.of([bag.excerpt() for bag in bags], {name: head.fusion.dims[name] for name in head.encoded})
+    earlier = {name: torch.cat([bag.earlier[name] for bag in bags]) for name in bags[0].earlier}
+    rows = batch.by_window(head.answer(_drop(batch, dropout), earlier))
+    sizes = [len(windows) for windows in rows]
+    ranked = pad_sequence(rows, batch_first=True, padding_value=-math.inf).sort(1, descending=True).values
     if soft:
         return ranked.logsumexp(1) - torch.tensor(sizes).log()[:, None]
     picks = torch.tensor([math.ceil(size / _WINDOWS_A_PICK) for size in sizes])
@@ -129,17 +148,22 @@ def bag_logits(head: Head, bags: Sequence[Bag], dropout: float = 0.0, soft: bool
     return torch.where(picked[..., None], ranked, 0).sum(1) / picks[:, None]
 
 
-def _drop(instances: Sequence[Instance], chance: float) -> Sequence[Instance]:
-    if not chance:
-        return instances
-    hidden = [name for name, draw in zip(("audio", "text"), torch.rand(2).tolist(), strict=True) if draw < chance]
-    return [{k: v for k, v in x.items() if k not in hidden} if hidden and "video" in x else x for x in instances]
+def _drop(batch: Batch, chance: float) -> Features:
+    """Hide sound and speech, each by chance, from the clips' windows that have a picture."""
+    features = batch.features
+    if not chance or "video" not in features:
+        return features
+    shown = (torch.rand(2, len(batch.excerpts)) >= chance)[:, batch.sources] | ~features["video"].present
+    kept = {
+        name: features[name].only(rows) for name, rows in zip(("audio", "text"), shown, strict=True) if name in features
+    }
+    return replace(features, streams=features.streams | kept)
 
 
 @torch.no_grad()
 def predict(head: Head, bags: Sequence[Bag]) -> Tensor:
     head.fusion.eval()
-    return torch.cat([bag_logits(head, bags[i : i + 64]) for i in range(0, len(bags), 64)])
+    return torch.cat([bag_logits(head, group) for group in _in_groups(bags)])
 
 
 def _loss(logits: Tensor, bags: Sequence[Bag]) -> Tensor:

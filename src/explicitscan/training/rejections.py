@@ -1,18 +1,22 @@
 """Learning from false alarms in categories of which a dataset has no true example."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import torch
 
-from explicitscan.encoders.extraction import MODALITIES
+from explicitscan.datasets import Dataset
+from explicitscan.datasets.excerpts import excerpts
+from explicitscan.features.cache import FeatureCache
+from explicitscan.features.streams import MODALITIES
 from explicitscan.files import StrPath
-from explicitscan.fusion import Head
-from explicitscan.fusion.head import as_offset, heads_for, logits_of, thresholds_of
-from explicitscan.fusion.lookalikes import LookalikeFusion
+from explicitscan.fusion.base import SCORES
 from explicitscan.pipeline import Pipeline
+from explicitscan.probes.lookalikes import LookalikeFusion
 from explicitscan.progress import Progress
-from explicitscan.training.cache import FeatureCache
-from explicitscan.training.dataset import Dataset
+from explicitscan.scoring import Head, Scorer
+from explicitscan.scoring.head import describe_streams, stack_scores
+from explicitscan.scoring.scorer import Batch, outputs_of
 
 # The logit that a rejected window is brought down to.
 _CALM = -3.0
@@ -22,26 +26,30 @@ def remember_rejections(
     pipe: Pipeline, dataset: Dataset, categories: Sequence[str], cache: StrPath | None, progress: Progress
 ) -> Pipeline:
     """The pipeline with a head that clears the windows where `categories` were rejected, and their look-alikes."""
-    earlier = heads_for(pipe.heads, categories)
-    encoders = {name: signature for head in earlier for name, signature in head.encoders.items()}
+    scorer = Scorer(pipe.heads, categories)
+    # A classifier's few numbers don't say what a window looks like.
+    streams = pipe.extractor.select([name for name in scorer.dims if name in MODALITIES] or ["video"])
+    dims = {stream.name: stream.encoder.dim for stream in streams}
     examples = [example for example in dataset if set(example.rejected) & set(categories)]
-    instances, shifts = [], []
-    clips = FeatureCache(pipe.extractor, encoders, cache).windows(examples, progress)
-    for example, windows in zip(examples, clips, strict=True):
-        own = [{k: v for k, v in x.items() if k in encoders} for window in windows for x in window.instances()]
-        logits = logits_of(earlier, own)
-        instances += own
-        shifts.append(torch.stack([(_CALM - as_offset(logits[c])) * (c in example.rejected) for c in categories], 1))
-    dims = {name: pipe.extractor.encoder(name).dim for name in MODALITIES if name in encoders}
-    fusion = LookalikeFusion(dims, len(categories), len(instances))
-    fusion.remember(instances, torch.cat(shifts).clamp(max=0))
-    known = thresholds_of(earlier)
+    clips = excerpts(FeatureCache(pipe.extractor, scorer.dims | dims, cache), examples, scorer.reach, progress)
+    batch = Batch.of(clips, scorer.dims | dims)
+    rejected = torch.tensor(
+        [
+            [clip.first <= index < clip.stop and name in example.rejected for name in categories]
+            for example, clip in zip(examples, clips, strict=True)
+            for index in range(len(clip.windows))
+        ]
+    )[batch.owners]
+    shifts = (_CALM - stack_scores(scorer.rows(batch), categories, len(rejected))).clamp(max=0) * rejected
+    rows = rejected.any(1)
+    fusion = LookalikeFusion(dims | {SCORES: len(categories)}, len(categories), int(rows.sum()))
+    fusion.remember({name: batch.features[name].mean()[rows] for name in dims}, shifts[rows])
+    known = outputs_of(pipe.heads)
     head = Head(
         fusion.eval(),
-        {name: known[name] for name in categories},
-        encoders,
-        adds=True,
-        uncalibrated=tuple(name for name in categories if name in heads_for(earlier, [name])[-1].uncalibrated),
+        tuple(replace(known[name], scale=1.0, shift=0.0) for name in categories),
+        describe_streams(streams, scores=categories),
+        pipe.segmenter.window,
         origin=f"Remembers the features of {len(examples)} rejected clips.",
     )
-    return pipe.replace(heads=[*pipe.heads, head])
+    return pipe.replace(heads=[*pipe.heads, head], thresholds=pipe.fixed_thresholds)

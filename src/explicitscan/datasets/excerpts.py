@@ -1,0 +1,33 @@
+"""The encoded windows that each labelled clip covers."""
+
+import warnings
+from collections.abc import Sequence
+
+from explicitscan.datasets.example import Example
+from explicitscan.errors import ExplicitScanError
+from explicitscan.features.cache import FeatureCache
+from explicitscan.features.encoded import Encoded, Excerpt
+from explicitscan.progress import Progress, reporting
+
+
+def excerpts(
+    cache: FeatureCache, examples: Sequence[Example], reach: int = 0, progress: Progress = False
+) -> list[Excerpt]:
+    """Each example's labelled part, with `reach` windows of context. A damaged file warns, and gives what it can."""
+    sources: dict[str, list[Encoded]] = {}
+    found = []
+    with reporting(progress, "Encoding") as advance:
+        for done, example in enumerate(examples, 1):
+            if (identity := example.identity) not in sources:
+                sources[identity], gaps = cache.get(example.source)
+                if gaps:
+                    warnings.warn(f"Only part of {identity} could be used: {gaps[0].cause}.", stacklevel=3)
+            windows = sources[identity]
+            inside = [i for i, window in enumerate(windows) if example.covers(window.start, window.end)]
+            # A range that hangs over the end of the file still counts for the window that it touches.
+            inside = inside or [i for i, w in enumerate(windows) if w.end > example.start and w.start < example.end]
+            if not inside:
+                raise ExplicitScanError(f"{identity} ends at {windows[-1].end:g} s, before {example.start:g} s.")
+            found.append(Excerpt.of(windows, inside[0], inside[-1] + 1, reach))
+            advance(done, len(examples))
+    return found

@@ -1,0 +1,55 @@
+"""Scored windows become a timeline and segments, as they arrive."""
+
+from collections.abc import Iterable, Sequence
+
+from explicitscan.categories import CUES, CategoryRecord
+from explicitscan.detection.finder import Finder, Tools
+from explicitscan.detection.sentences import SentenceFinder
+from explicitscan.detection.timeline import TimelineBuilder
+from explicitscan.detection.windows import WindowFinder
+from explicitscan.detection.words import WordFinder
+from explicitscan.rating import Profanity
+from explicitscan.results import Segment
+from explicitscan.scoring import Head, Scorer
+from explicitscan.scoring.following import Scored
+from explicitscan.segmenter import Segmenter
+
+#: What a record's `found_in` may say. To add a kind of category, write its finder and list it here.
+FINDERS: dict[str, type[Finder]] = {
+    "windows": WindowFinder,
+    "sentences": SentenceFinder,
+    "words": WordFinder,
+}
+
+
+class Detector:
+    """The state of one scan.
+
+    Attributes:
+        scorer: Gives the scores that `feed` needs.
+        listens: Whether any category needs a transcript.
+    """
+
+    def __init__(
+        self, heads: Sequence[Head], records: Sequence[CategoryRecord], segmenter: Segmenter, profanity: Profanity
+    ) -> None:
+        cues = CUES if any(record.physical for record in records) else ()
+        self.scorer = Scorer(heads, [*(record.name for record in records), *cues])
+        self.listens = any(record.spoken for record in records)
+        self.timeline = TimelineBuilder(self.scorer.categories)
+        tools = Tools(self.scorer, segmenter, profanity, self.timeline)
+        kinds = dict.fromkeys(record.found_in for record in records)
+        self._finders = [FINDERS[kind]([x for x in records if x.found_in == kind], tools) for kind in kinds]
+
+    def feed(self, windows: Iterable[Scored]) -> list[Segment]:
+        """Take the next windows, and return the segments that are now final."""
+        segments = []
+        for scored in windows:
+            self.timeline.add(scored)
+            for finder in self._finders:
+                segments += finder.feed(scored)
+        return segments
+
+    def pending(self) -> list[Segment]:
+        """The other segments that there would be if the source ended here."""
+        return [segment for finder in self._finders for segment in finder.pending()]

@@ -1,0 +1,36 @@
+"""Categories that are found sentence by sentence, such as threats."""
+
+from collections.abc import Sequence
+
+import torch
+
+from explicitscan.detection.events import Event
+from explicitscan.detection.judging import segment_of
+from explicitscan.detection.windows import WindowFinder
+from explicitscan.features.encoded import Encoded, Excerpt
+from explicitscan.results import Evidence, Finding, Segment
+from explicitscan.scoring import Scorer
+from explicitscan.times import merge
+
+
+class SentenceFinder(WindowFinder):
+    """Narrows each event to the utterances that reach the threshold on their own. If none does, it stays whole."""
+
+    def segments_of(self, events: Sequence[Event]) -> list[Segment]:
+        return [segment for event in events for segment in self._narrow(event)] or super().segments_of(events)
+
+    def _narrow(self, event: Event) -> list[Segment]:
+        if not event.lines:
+            return []
+        record = event.record
+        alone = [Excerpt.of([Encoded(x.utterance.start, x.utterance.end, speech=[x])]) for x in event.lines]
+        scores = torch.cat(Scorer(self.tools.scorer.heads, [record.name]).logits(alone))[:, 0].sigmoid().tolist()
+        judged = ((line.utterance, round(score, 4)) for line, score in zip(event.lines, scores, strict=True))
+        flagged = [(said, score) for said, score in judged if score >= (record.threshold or 0)]
+        segments = []
+        for start, end in merge(((said.start, said.end) for said, _ in flagged), within=self.tools.segmenter.bridge):
+            inside = [(said, score) for said, score in flagged if start <= said.start <= end]
+            score = max(score for _, score in inside)
+            evidence = Evidence(speech=round(score, 3), quotes=tuple(said.english for said, _ in inside))
+            segments.append(segment_of(start, end, {record: Finding(score, record.severity)}, evidence))
+        return segments

@@ -1,0 +1,66 @@
+"""Categories that are found word by word, against the word list."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from explicitscan.categories import CategoryRecord
+from explicitscan.detection.finder import Finder, Tools
+from explicitscan.detection.judging import segment_of
+from explicitscan.rating.profanity import Swear
+from explicitscan.results import Evidence, Finding, Segment, Utterance
+from explicitscan.scoring.following import Scored
+from explicitscan.speech.transcript import NEARBY, coincide
+
+# Only the latest few can be the same word, and a flood of cues mustn't cost their square.
+_TWINS = 200
+
+
+@dataclass
+class _Said:
+    swear: Swear
+    utterance: Utterance
+
+    @cached_property
+    def moment(self) -> Utterance:
+        return replace(self.utterance, start=self.swear.start, end=self.swear.end)
+
+    def repeats(self, other: "_Said") -> bool:
+        """Whether `other` is this same word, in another track or subtitle."""
+        elsewhere = other.utterance is not self.utterance
+        return elsewhere and other.swear.stem == self.swear.stem and coincide(self.moment, other.moment)
+
+
+class WordFinder(Finder):
+    """Each listed word is a segment, held back until no track or subtitle can still repeat it."""
+
+    def __init__(self, records: Sequence[CategoryRecord], tools: Tools) -> None:
+        super().__init__(records, tools)
+        (self._record,) = records
+        self._waiting: list[_Said] = []
+        self._until = 0.0
+
+    def feed(self, scored: Scored) -> list[Segment]:
+        for utterance in self.tools.timeline.fresh:
+            for swear in self.tools.profanity.find(utterance):
+                self._waiting.append(_Said(swear, utterance))
+                self._until = max(self._until, swear.end + NEARBY)
+        if scored.window.end < self._until:
+            return []
+        segments, self._waiting = self.pending(), []
+        return segments
+
+    def pending(self) -> list[Segment]:
+        words: list[list[_Said]] = []
+        # The most exactly timed version is the one that stays.
+        for said in sorted(self._waiting, key=lambda said: (said.utterance.origin != "speech", said.swear.start)):
+            if same := next((word for word in words[-_TWINS:] if all(map(said.repeats, word))), None):
+                same.append(said)
+            else:
+                words.append([said])
+        return sorted((self._segment(word[0]) for word in words), key=lambda segment: segment.start)
+
+    def _segment(self, said: _Said) -> Segment:
+        swear = said.swear
+        evidence = Evidence(speech=1.0, quotes=(said.utterance.english[:300],), word=swear.word)
+        return segment_of(swear.start, swear.end, {self._record: Finding(1.0, swear.tier)}, evidence)

@@ -1,0 +1,5 @@
+"""Windows become named streams of timed tokens."""
+
+from explicitscan.features.batch import Features, Tokens
+
+__all__ = ["Features", "Tokens"]

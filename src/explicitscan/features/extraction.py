@@ -1,0 +1,157 @@
+"""Runs the encoders over a source, a few windows at a time."""
+
+from collections import defaultdict, deque
+from collections.abc import Callable, Collection, Generator, Iterable, Mapping, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from itertools import compress, islice
+from typing import Any
+
+import torch
+
+from explicitscan.encoders.base import Reads
+from explicitscan.errors import unknown
+from explicitscan.features.encoded import Encoded, Line, Timed
+from explicitscan.features.streams import Stream
+from explicitscan.media import Media
+from explicitscan.results import Utterance
+from explicitscan.segmenter import Segmenter, Window
+from explicitscan.speech.dialogue import Dialogue
+from explicitscan.speech.transcriber import Transcriber
+from explicitscan.speech.transcript import passages
+
+#: Each stream's own notes on one source, so that it can reuse work.
+Memory = defaultdict[str, dict[str, Any]]
+#: Some dear streams, and a function that says which of the windows encoded so far deserve them.
+SecondLook = tuple[Collection[str], Callable[[Sequence[Encoded]], Sequence[bool]]]
+
+
+@dataclass(frozen=True)
+class Extractor:
+    """The stages that turn media into tokens. A token never depends on a head, so it can be cached."""
+
+    segmenter: Segmenter
+    streams: Mapping[str, Stream]
+    transcriber: Transcriber
+
+    def select(self, names: Iterable[str], reads: Reads | None = None) -> list[Stream]:
+        """The streams with these names, in the pipeline's order, or only those that read one thing."""
+        names = set(names)
+        if strangers := names - set(self.streams):
+            raise unknown("stream", min(strangers), self.streams)
+        return [x for name, x in self.streams.items() if name in names and reads in (None, x.reads)]
+
+    def run(
+        self,
+        media: Media,
+        names: Collection[str],
+        *,
+        watch: bool = False,
+        listen: bool = False,
+        patience: float = 120.0,
+        looks: Sequence[SecondLook] = (),
+    ) -> Generator[list[Encoded], None, None]:
+        """Yield the source's windows in order, with the streams in `names`.
+
+        Args:
+            watch: Decode the picture even if no stream reads it.
+            listen: Transcribe even if no stream reads speech.
+            patience: How many seconds of the source speech may wait to be batched.
+            looks: Those of `names` that only some windows get.
+        """
+        listen = listen or bool(self.select(names, "speech"))
+        seen = self.select(names, "picture")
+        on_gpu = any(stream.encoder.compute.device.type != "cpu" for stream in seen)
+        size = max(1, round((32 if on_gpu else 8) / self.segmenter.window))
+        speech = _Speech(self, names, Dialogue(self.transcriber, patience)) if listen else None
+        memory: Memory = defaultdict(dict)
+        with closing(self.segmenter.windows(media, picture=watch or bool(seen), subtitles=listen)) as windows:
+            while batch := list(islice(windows, size)):
+                with torch.no_grad():
+                    encoded = self.encode(batch, names, memory, looks)
+                    ready = speech.feed(batch, encoded) if speech else encoded
+                # Frames are large, and must not be held while the caller works.
+                del batch
+                if ready:
+                    yield ready
+        if speech and (ready := speech.finish()):
+            yield ready
+
+    def encode(
+        self, windows: Sequence[Window], names: Collection[str], memory: Memory, looks: Sequence[SecondLook] = ()
+    ) -> list[Encoded]:
+        """The picture and sound of some windows, with gradients if they are on."""
+        pairs = [(window, Encoded(window.start, window.end)) for window in windows]
+        encoded = [target for _, target in pairs]
+        self._fill(pairs, set(names).difference(*(dear for dear, _ in looks)), memory)
+        for dear, deserving in looks:
+            self._fill(list(compress(pairs, deserving(encoded))), dear, memory)
+        return encoded
+
+    def lines(self, utterances: Sequence[Utterance], names: Collection[str]) -> list[Line]:
+        """Some utterances with their tokens, and with gradients if they are on."""
+        lines = [Line(utterance, {}) for utterance in utterances]
+        pieces = [passages(utterance) for utterance in utterances]
+        for stream in self.select(names, "speech"):
+            encoder = stream.encoder
+            tokens = iter(encoder.run([encoder.prepare(piece) for group in pieces for piece in group], {}))
+            for line, group in zip(lines, pieces, strict=True):
+                joined, said = torch.cat(list(islice(tokens, len(group)))), line.utterance
+                line.streams[stream.name] = _timed(joined, None, said.end - said.start)
+        return lines
+
+    def _fill(self, pairs: Sequence[tuple[Window, Encoded]], names: Collection[str], memory: Memory) -> None:
+        for stream in self.select(names):
+            encoder = stream.encoder
+            work = [(window, *slot) for window, target in pairs for slot in _slots(stream.reads, window, target)]
+            prepared = [encoder.prepare(item) for _, item, _ in work]
+            results = encoder.run(prepared, memory[stream.name])
+            for (window, item, slot), ready, tokens in zip(work, prepared, results, strict=True):
+                slot[stream.name] = _timed(tokens, encoder.times(item, ready), window.end - window.start)
+
+
+def _slots(reads: Reads, window: Window, target: Encoded) -> list[tuple[Any, dict[str, Timed]]]:
+    """What an encoder is given of a window, each with the place for its tokens."""
+    if reads == "picture":
+        return [(window, target.picture)] if window.frames else []
+    sounds = [sound for sound in window.distinct_sounds if sound is not None] if reads == "sound" else []
+    target.sound += ({} for _ in sounds[len(target.sound) :])
+    return list(zip(sounds, target.sound, strict=False))
+
+
+def _timed(tokens: torch.Tensor, times: Sequence[float] | None, seconds: float) -> Timed:
+    evenly = (torch.arange(len(tokens)) + 0.5) * (seconds / max(len(tokens), 1))
+    return Timed(tokens, evenly if times is None else torch.tensor(times, dtype=torch.float32))
+
+
+class _Speech:
+    """Holds encoded windows back until what is said in them is known."""
+
+    def __init__(self, extractor: Extractor, names: Collection[str], dialogue: Dialogue) -> None:
+        self._extractor, self._names, self._dialogue = extractor, names, dialogue
+        self._waiting: deque[Encoded] = deque()
+        self._lines: dict[Utterance, Line] = {}
+
+    def feed(self, windows: Sequence[Window], encoded: Sequence[Encoded]) -> list[Encoded]:
+        for window in windows:
+            self._dialogue.listen(window)
+        self._waiting += encoded
+        return self._release()
+
+    @torch.no_grad()
+    def finish(self) -> list[Encoded]:
+        self._dialogue.finish()
+        return self._release()
+
+    def _release(self) -> list[Encoded]:
+        ready = []
+        while self._waiting and self._waiting[0].end <= self._dialogue.settled:
+            ready.append(self._waiting.popleft())
+        said = [self._dialogue.said_in(window.start, window.end) for window in ready]
+        new = [x for x in dict.fromkeys(x for group in said for x in group) if x not in self._lines]
+        lines = self._lines | dict(zip(new, self._extractor.lines(new, self._names), strict=True))
+        for window, group in zip(ready, said, strict=True):
+            window.speech = [lines[utterance] for utterance in group]
+            # A line that runs on into the next window is the same line there.
+            self._lines = dict(zip(group, window.speech, strict=True))
+        return ready

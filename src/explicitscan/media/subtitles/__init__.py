@@ -1,0 +1,1 @@
+"""Finding and reading embedded subtitles, sidecars and closed captions."""

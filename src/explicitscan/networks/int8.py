@@ -1,0 +1,80 @@
+"""Matrix products in int8. They use torch's private operators, which are checked against float32 before use."""
+
+from collections.abc import Sequence
+from functools import cache
+
+import torch
+from torch import Tensor, nn
+
+# Without VNNI, pairs of products are summed in 16 bits, which only weights of half the range can't overflow.
+_LEVELS = (126, 63)
+_TOLERANCE = 0.03
+
+
+class Int8Linear(nn.Module):
+    """A linear layer with int8 weights and inputs.
+
+    Each input row has its own scale. That needs no calibration data, survives the few huge activations that
+    transformers have, and makes a result independent of what else is in the batch.
+
+    Args:
+        levels: The largest weight, once rounded. See `usable_levels`.
+    """
+
+    def __init__(self, weights: Sequence[Tensor], bias: Tensor, levels: int) -> None:
+        super().__init__()
+        self._weight = torch.empty(len(bias), weights[0].shape[1], dtype=torch.int8)
+        self._narrow_scales = torch.empty_like(bias)
+        start = 0
+        # A few rows at a time, since large temporary copies leave holes in the heap that are never given back.
+        for rows in (rows for weight in weights for rows in weight.split(128)):
+            scales = (_largest(rows) / levels).to(bias.dtype)
+            self._weight[start : start + len(rows)] = (rows / scales).round_()
+            self._narrow_scales[start : start + len(rows)] = scales[:, 0]
+            start += len(rows)
+        self._scales = self._narrow_scales.float()
+        self._zeros = torch.zeros(len(bias), dtype=torch.long)
+        self._packed: Tensor | None = None
+        self._bias = bias
+
+    def forward(self, x: Tensor) -> Tensor:
+        shape = x.shape[:-1]
+        x = x.reshape(-1, x.shape[-1])
+        if len(x) == 1 and x.dtype == torch.bfloat16:
+            # For one row, reading the weights is all the cost, and rounding the input gains nothing.
+            y = torch._weight_int8pack_mm(x.contiguous(), self._weight, self._narrow_scales)
+            return y.add_(self._bias).view(*shape, -1)
+        if self._packed is None:
+            self._packed = torch.ops.onednn.qlinear_prepack(self._weight, None)
+        scale = _largest(x) / 126
+        # oneDNN is fast only with unsigned inputs. Flipping the top bit adds 128.
+        unsigned = (x / scale).round_().to(torch.int8).view(torch.uint8).bitwise_xor_(128)
+        y = torch.ops.onednn.qlinear_pointwise(
+            unsigned, 1.0, 128, self._packed, self._scales, self._zeros, None, 1.0, 0, x.dtype, "none", [], ""
+        )
+        return torch.addcmul(self._bias, y, scale, out=y).view(*shape, -1)
+
+
+def _largest(rows: Tensor) -> Tensor:
+    # Positive floats sort as their bits do, and integers compare three times faster than bfloat16.
+    bits = rows.abs().view(torch.int16 if rows.element_size() == 2 else torch.int32)
+    return bits.amax(1, keepdim=True).view(rows.dtype).clamp_(min=1e-6)
+
+
+@cache
+def usable_levels(dtype: torch.dtype) -> int:
+    """The most weight levels with which `Int8Linear` agrees with float32 here, or 0 if it doesn't work at all."""
+    generator = torch.Generator().manual_seed(0)
+    # Values near their largest make any overflow show.
+    weight, x = (torch.randn(rows, 128, generator=generator).clamp(-1, 1) for rows in (64, 32))
+    bias = torch.randn(64, generator=generator)
+    expected = x @ weight.T + bias
+    for levels in _LEVELS:
+        try:
+            layer = Int8Linear([weight], bias.to(dtype), levels)
+            errors = [(layer(x[:n].to(dtype)) - expected[:n]).norm() / expected[:n].norm() for n in (1, len(x))]
+        except (AttributeError, RuntimeError, TypeError):
+            return 0
+        if all(error < _TOLERANCE for error in errors):
+            return levels
+    return 0

@@ -1,0 +1,60 @@
+"""SmolVLM2, the default captioner."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from torch import nn
+
+from explicitscan.hub import backbones
+from explicitscan.hub.checkpoint import Checkpoint
+from explicitscan.media.base import resize
+from explicitscan.networks.precision import Compute
+from explicitscan.networks.siglip import PatchEncoder
+from explicitscan.networks.wording import Wording
+
+
+class SmolVLMCaptioner(nn.Module):
+    """Answers a question about a few pictures, in one sentence."""
+
+    def __init__(self, folder: Path, compute: Compute) -> None:
+        from tokenizers import Tokenizer
+        from transformers import SmolVLMForConditionalGeneration
+
+        super().__init__()
+        whole = backbones.pretrained(SmolVLMForConditionalGeneration, folder)
+        self.compute = compute
+        self.tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+        self.wording = Wording(self.tokenizer, "<end_of_utterance>")
+        self.image_token = whole.config.image_token_id
+        self.vision = PatchEncoder(Checkpoint(folder, "smolvlm", "idefics3") / "model.vision_model", compute)
+        self.connector = compute.convert(whole.model.connector)
+        self.text: Any = compute.convert(whole.model.text_model)
+        self.logits = compute.linear(whole.lm_head)
+
+    def _see(self, picture: np.ndarray) -> torch.Tensor:
+        image = np.array(resize(picture, self.vision.side, self.vision.side))
+        return self.connector(self.vision(torch.from_numpy(image)[None]))[0]
+
+    @torch.inference_mode()
+    def answer(self, pictures: Sequence[np.ndarray], question: str, leeway: float) -> str:
+        seen = [self._see(picture) for picture in pictures]
+        slot = f"<fake_token_around_image><global-img>{'<image>' * len(seen[0])}<fake_token_around_image>"
+        prompt = f"<|im_start|>User:{slot * len(seen)}{question}<end_of_utterance>\nAssistant:"
+        ids = torch.tensor(self.tokenizer.encode(prompt).ids, device=self.compute.device)
+        inputs = self.text.embed_tokens(ids)
+        inputs[ids == self.image_token] = torch.cat(seen)
+        first = self.text(inputs_embeds=inputs[None], use_cache=True)
+
+        def predict(tokens: list[int]) -> torch.Tensor:
+            output = first
+            if tokens:
+                # Going back to an earlier word forgets those after it.
+                if surplus := first.cache.get_seq_length() - len(ids) - len(tokens) + 1:
+                    first.cache.crop(-surplus)
+                output = self.text(input_ids=ids.new_tensor([tokens[-1:]]), cache=first.cache, use_cache=True)
+            return self.logits(output.last_hidden_state[:, -1])[0].float().cpu()
+
+        return self.wording.sentence(predict, leeway)
