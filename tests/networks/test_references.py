@@ -1,5 +1,6 @@
 """Each hand-written network gives what its reference gives, on the sample's own pictures and voices."""
 
+import json
 from importlib.metadata import distribution
 
 import numpy as np
@@ -9,6 +10,7 @@ import transformers
 
 from benchmarks.speech import TALK, speak
 from explicitscan import AudioEncoder, Clip, Segmenter, TextEncoder, Transcriber, VideoEncoder
+from explicitscan.encoders.action import ActionEncoder
 from explicitscan.hub.backbones import fetch
 from explicitscan.media import open_media
 from explicitscan.media.base import resize
@@ -29,6 +31,20 @@ def test_siglip(precision, least, sample):
     reference = transformers.SiglipVisionModel.from_pretrained(fetch(encoder.model))
     expected = reference(torch.from_numpy(image).permute(2, 0, 1)[None] / 127.5 - 1).pooler_output
     assert torch.cosine_similarity(tokens[:1, :768], expected) > least
+
+
+@pytest.mark.parametrize(("precision", "least"), PRECISIONS)
+@torch.no_grad()
+def test_xclip(precision, least, sample):
+    encoder, window = ActionEncoder(precision=precision, device="cpu"), list(Segmenter().windows(sample))[4]
+    (tokens,), folder = encoder.encode([window]), fetch(encoder.model)
+    mean, spread = (
+        torch.tensor(json.loads((folder / "preprocessor_config.json").read_text())[key])
+        for key in ("image_mean", "image_std")
+    )
+    pixels = ((encoder.prepare(window) / 255 - mean) / spread).permute(0, 3, 1, 2)[None]
+    expected = transformers.XCLIPModel.from_pretrained(folder).get_video_features(pixels).pooler_output
+    assert torch.cosine_similarity(tokens[:, :512].mean(0, keepdim=True), expected) > least
 
 
 @pytest.mark.parametrize(("precision", "least"), PRECISIONS)
@@ -72,9 +88,10 @@ def test_whisper_in_float32_gives_words_and_their_times():
     assert (said.start, said.end) == pytest.approx((5, len(sound) / SAMPLES), abs=0.35)
 
 
-def test_the_sound_encoder_ignores_loudness():
-    loud, quiet = AudioEncoder(precision="float32").encode([tone(2, [(1, 2)]), tone(2, [(1, 2)]) / 4])
-    assert loud.shape == (4, 896)
+@pytest.mark.parametrize(("model", "dim"), [("timm/resnet18.a1_in1k", 896), ("openai/whisper-base", 2048)])
+def test_the_sound_encoder_ignores_loudness(model, dim):
+    loud, quiet = AudioEncoder(model, precision="float32").encode([tone(2, [(1, 2)]), tone(2, [(1, 2)]) / 4])
+    assert loud.shape == (4, dim)
     torch.testing.assert_close(loud, quiet, atol=0.01, rtol=0.01)
 
 

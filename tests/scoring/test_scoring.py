@@ -1,7 +1,8 @@
 """Context and second looks give one answer, however the windows arrive."""
 
+from dataclasses import replace
+
 import pytest
-import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -71,4 +72,17 @@ def test_a_second_look_is_spent_on_candidates_only_and_every_interface_agrees(pi
     assert (found(report), looked) == ([("fight", 50, 52)], [2, 50])
     assert list(pipe.stream(clip)) == report.segments == pipe.scan(clip, stop_at_first=True).segments
     result = evaluate(pipe, Dataset([Example(clip, end=40), Example(clip, ("fight",), start=40)]))
-    assert result.f1_macro == 1 and torch.tensor(result.scores[:, 0]).tolist()[1] == report.score("fight")
+    assert result.f1_macro == 1 and result.scores[1, 0] == report.score("fight")
+    looked.clear()
+    keener = pipe.replace(heads=[pipe.heads[0], replace(head, second_look={"fight": 0.001})])
+    evaluate(keener, Dataset([Example(clip)]))
+    assert looked == [start for start in range(0, 100, 2) if start not in (2, 50)]
+
+
+def test_a_head_trained_in_steps_is_scored_in_steps(pipe):
+    pipe = pipe.replace(heads=[replace(pipe.heads[0], window=2.0, step=1.0)])
+    clip = make_clip(12.6, red=[(3, 6)], cues=[(9.2, 9.8, "I will hurt you.")])
+    report = pipe.scan(clip)
+    assert found(report) == [("fight", 3, 6), ("threat", 9.2, 9.8)]
+    assert report.timeline.ends.tolist() == [*range(1, 13), 12.6] == pipe.encode(clip).ends.tolist()
+    assert (report.timeline.scores["threat"] > 0.5).nonzero()[0].tolist() == [9]

@@ -4,7 +4,8 @@ import hashlib
 import json
 import os
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from itertools import compress
 from pathlib import Path
 
 import torch
@@ -14,7 +15,7 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import save_file
 
 from explicitscan.features.encoded import Encoded, Line, Timed
-from explicitscan.features.extraction import Extractor
+from explicitscan.features.extraction import Extractor, SecondLook
 from explicitscan.features.streams import Stream
 from explicitscan.files import StrPath, atomic_path
 from explicitscan.media import Clip, open_media
@@ -33,12 +34,23 @@ class _Index:
         windows: Each one's start and end, and its places in `sizes`: one for a picture, a sound track or a line.
         sizes: How many of the file's tokens each such piece has.
         utterances: For speech, each piece's own.
+        skipped: The starts of the windows that no second look has yet asked for.
     """
 
     windows: list[tuple[float, float, list[int]]]
     sizes: list[int]
     utterances: list[Utterance]
     gaps: list[Gap]
+    skipped: list[float] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class _Source:
+    """A source, its digest, and whether its picture is decoded."""
+
+    media: Path | Clip
+    content: str
+    picture: bool
 
 
 _INDEX = TypeAdapter(_Index)
@@ -49,14 +61,23 @@ class FeatureCache:
     """One file for each stream of each source, written whole or not at all, so an interrupted run resumes.
 
     Args:
-        names: The streams to give. Every window gets each of them.
+        names: The streams to give.
         folder: By default `EXPLICITSCAN_CACHE`, or else the user's cache folder.
+        looks: Those of `names` that only some windows need. Their entries fill up as windows are asked for.
     """
 
-    def __init__(self, extractor: Extractor, names: Collection[str], folder: StrPath | None = None) -> None:
-        self._extractor, self._streams = extractor, extractor.select(names)
+    def __init__(
+        self,
+        extractor: Extractor,
+        names: Collection[str],
+        folder: StrPath | None = None,
+        looks: Sequence[SecondLook] = (),
+    ) -> None:
+        self._extractor, self._looks = extractor, looks
+        self._streams = extractor.select(set(names).difference(*(dear for dear, _ in looks)))
+        self._needs_picture = bool(extractor.select(names, "picture"))
         self._folder = Path(folder or os.environ.get("EXPLICITSCAN_CACHE") or user_cache_path("explicitscan"))
-        self._settings = [self._describe(stream) for stream in self._streams]
+        self._settings = {stream.name: self._describe(stream) for stream in extractor.select(names)}
 
     def _describe(self, stream: Stream) -> str:
         segmenter = self._extractor.segmenter
@@ -68,26 +89,59 @@ class FeatureCache:
         """A source's windows, and what could not be read of it."""
         content = _content_hash(source)
         # Without the picture, windows can end elsewhere. Entries made with it serve either way, but the two never mix.
-        for picture in (True,) if any(stream.reads == "picture" for stream in self._streams) else (True, False):
-            keys = (hashlib.sha256(f"{content} {picture} {x}".encode()).hexdigest() for x in self._settings)
-            paths = [self._folder / key[:2] / f"{key[2:34]}.safetensors" for key in keys]
-            stored = [_read(path) for path in paths]
-            if all(stored):
+        for picture in (True,) if self._needs_picture else (True, False):
+            entries = _Source(source, content, picture)
+            stored = {x.name: _read(self._path(entries, x)) for x in self._streams}
+            missing = [x for x in self._streams if not (entry := stored[x.name]) or entry[0].skipped]
+            if not missing:
                 break
-        if missing := [index for index, entry in enumerate(stored) if entry is None]:
-            names = [self._streams[index].name for index in missing]
-            with open_media(source) as media:
-                windows = [window for batch in self._extractor.run(media, names, watch=picture) for window in batch]
-                gaps = media.gaps
-            # A file that changed meanwhile is stored under neither its old content nor its new.
-            unchanged = isinstance(source, Clip) or _content_hash(source) == content
-            for index in missing:
-                stored[index] = entry = _take(self._streams[index], windows, gaps)
-                if unchanged:
-                    # Entries hold transcripts, so a new cache folder is private.
-                    self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-                    _write(paths[index], *entry)
-        return _join(self._streams, [entry for entry in stored if entry])
+        if missing:
+            fresh, gaps = self._encode(entries, missing)
+            stored |= {stream.name: self._store(entries, stream, fresh, gaps) for stream in missing}
+        found = [(stream, entry) for stream in self._streams if (entry := stored[stream.name])]
+        windows = [Encoded(start, end) for start, end, _ in found[0][1][0].windows]
+        gaps = list(dict.fromkeys(gap for _, (index, _) in found for gap in index.gaps))
+        _attach(windows, found)
+        for dear, deserving in self._looks:
+            wanted = set(compress((x.start for x in windows), self._extractor.candidates(windows, deserving)))
+            for stream in self._extractor.select(dear) if wanted else ():
+                self._look_again(entries, stream, windows, wanted, gaps)
+        return self._extractor.split(windows), gaps
+
+    def _look_again(
+        self, source: _Source, stream: Stream, windows: list[Encoded], wanted: set[float], gaps: list[Gap]
+    ) -> None:
+        entry = _read(self._path(source, stream))
+        skipped = set(entry[0].skipped if entry else (window.start for window in windows))
+        _attach(windows, [(stream, entry)] if entry else [])
+        if due := wanted & skipped:
+            fresh, _ = self._encode(source, [stream], [([stream.name], lambda xs: [x.start in due for x in xs])])
+            _attach(windows, [(stream, _take(stream, fresh, gaps))])
+            self._store(source, stream, windows, gaps, sorted(skipped - due))
+
+    def _encode(
+        self, source: _Source, streams: Sequence[Stream], looks: Sequence[SecondLook] = ()
+    ) -> tuple[list[Encoded], list[Gap]]:
+        whole, names = replace(self._extractor, step=None), [stream.name for stream in streams]
+        with open_media(source.media) as media:
+            return [
+                x for batch in whole.run(media, names, watch=source.picture, looks=looks) for x in batch
+            ], media.gaps
+
+    def _store(
+        self, source: _Source, stream: Stream, windows: list[Encoded], gaps: list[Gap], skipped: Sequence[float] = ()
+    ) -> _Stored:
+        index, pieces = _take(stream, windows, gaps)
+        # A file that changed meanwhile is stored under neither its old content nor its new.
+        if isinstance(source.media, Clip) or _content_hash(source.media) == source.content:
+            # Entries hold transcripts, so a new cache folder is private.
+            self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            _write(self._path(source, stream), replace(index, skipped=list(skipped)), pieces)
+        return index, pieces
+
+    def _path(self, source: _Source, stream: Stream) -> Path:
+        key = hashlib.sha256(f"{source.content} {source.picture} {self._settings[stream.name]}".encode()).hexdigest()
+        return self._folder / key[:2] / f"{key[2:34]}.safetensors"
 
 
 def _content_hash(source: Path | Clip) -> str:
@@ -113,10 +167,9 @@ def _take(stream: Stream, windows: Sequence[Encoded], gaps: list[Gap]) -> _Store
     return index, list(places)
 
 
-def _join(streams: Sequence[Stream], stored: Sequence[_Stored]) -> tuple[list[Encoded], list[Gap]]:
-    windows = [Encoded(start, end) for start, end, _ in stored[0][0].windows]
+def _attach(windows: Sequence[Encoded], stored: Sequence[tuple[Stream, _Stored]]) -> None:
     lines: dict[Utterance, Line] = {}
-    for stream, (index, pieces) in zip(streams, stored, strict=True):
+    for stream, (index, pieces) in stored:
         for window, (_, _, places) in zip(windows, index.windows, strict=False):
             for track, place in enumerate(places):
                 if stream.reads == "picture":
@@ -129,7 +182,6 @@ def _join(streams: Sequence[Stream], stored: Sequence[_Stored]) -> tuple[list[En
                     window.speech += [line] * (line not in window.speech)
                     holder = line.streams
                 holder[stream.name] = pieces[place]
-    return windows, list(dict.fromkeys(gap for index, _ in stored for gap in index.gaps))
 
 
 def _write(path: Path, index: _Index, pieces: Sequence[Timed]) -> None:

@@ -1,7 +1,9 @@
 """One window as tokens, and a stretch of such windows."""
 
+import math
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 
 import torch
 from torch import Tensor
@@ -16,6 +18,12 @@ class Timed:
 
     tokens: Tensor
     times: Tensor
+
+    def between(self, start: float, end: float, origin: float) -> "Timed":
+        """The tokens in a range, or else the nearest one, timed from `origin`."""
+        outside = torch.maximum(start - self.times, self.times - end + 1e-6).clamp(min=0)
+        kept = outside == outside.min() if len(outside) else slice(None)
+        return Timed(self.tokens[kept], self.times[kept] - origin)
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,6 +57,21 @@ class Encoded:
 
     def without(self, modalities: Collection[str]) -> "Encoded":
         return replace(self, **{name: type(getattr(self, name))() for name in modalities})
+
+    def split(self, count: int, step: float) -> list["Encoded"]:
+        """Parts of `step` seconds, of which the last takes what is left. Each token goes to the part that it is in."""
+        if count < 2:
+            return [self]
+        parts = []
+        for index, (left, right) in enumerate(pairwise([-math.inf, *(i * step for i in range(1, count)), math.inf])):
+            picture, *sound = (
+                {name: timed.between(left, right, index * step) for name, timed in streams.items()}
+                for streams in (self.picture, *self.sound)
+            )
+            first, last = self.start + left, self.start + right
+            speech = [line for line in self.speech if line.utterance.start < last and line.utterance.end > first]
+            parts.append(Encoded(max(first, self.start), min(last, self.end), picture, sound, speech))
+        return parts
 
     def stream(self, name: str, track: int = 0) -> Timed | None:
         """One stream's tokens. A window with too few sound tracks gives its last."""

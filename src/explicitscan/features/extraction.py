@@ -22,17 +22,40 @@ from explicitscan.speech.transcript import passages
 
 #: Each stream's own notes on one source, so that it can reuse work.
 Memory = defaultdict[str, dict[str, Any]]
-#: Some dear streams, and a function that says which of the windows encoded so far deserve them.
-SecondLook = tuple[Collection[str], Callable[[Sequence[Encoded]], Sequence[bool]]]
+#: Says which of some windows, as far as they are encoded, deserve dearer streams.
+Deserving = Callable[[Sequence[Encoded]], Sequence[bool]]
+SecondLook = tuple[Collection[str], Deserving]
 
 
 @dataclass(frozen=True)
 class Extractor:
-    """The stages that turn media into tokens. A token never depends on a head, so it can be cached."""
+    """The stages that turn media into tokens. A token never depends on a head, so it can be cached.
+
+    Attributes:
+        step: If set, each window is encoded whole, and then given out in parts of this many seconds.
+    """
 
     segmenter: Segmenter
     streams: Mapping[str, Stream]
     transcriber: Transcriber
+    step: float | None = None
+
+    def split(self, windows: Iterable[Encoded]) -> list[Encoded]:
+        """Encoded windows as they are scored."""
+        return [part for window in windows for part in self._parts(window)]
+
+    def _parts(self, window: Encoded) -> list[Encoded]:
+        seconds = window.end - window.start
+        # An empty stretch of any length is one window, and stays one.
+        if self.step is None or seconds >= 2 * self.segmenter.window:
+            return [window]
+        return window.split(round(seconds / self.step), self.step)
+
+    def candidates(self, windows: Sequence[Encoded], deserving: Deserving) -> list[bool]:
+        """Whether any part of each window deserves a second look."""
+        parts = [self._parts(window) for window in windows]
+        answers = iter(deserving([part for group in parts for part in group]))
+        return [sum(islice(answers, len(group))) > 0 for group in parts]
 
     def select(self, names: Iterable[str], reads: Reads | None = None) -> list[Stream]:
         """The streams with these names, in the pipeline's order, or only those that read one thing."""
@@ -73,9 +96,9 @@ class Extractor:
                 # Frames are large, and must not be held while the caller works.
                 del batch
                 if ready:
-                    yield ready
+                    yield self.split(ready)
         if speech and (ready := speech.finish()):
-            yield ready
+            yield self.split(ready)
 
     def encode(
         self, windows: Sequence[Window], names: Collection[str], memory: Memory, looks: Sequence[SecondLook] = ()
@@ -85,7 +108,7 @@ class Extractor:
         encoded = [target for _, target in pairs]
         self._fill(pairs, set(names).difference(*(dear for dear, _ in looks)), memory)
         for dear, deserving in looks:
-            self._fill(list(compress(pairs, deserving(encoded))), dear, memory)
+            self._fill(list(compress(pairs, self.candidates(encoded, deserving))), dear, memory)
         return encoded
 
     def lines(self, utterances: Sequence[Utterance], names: Collection[str]) -> list[Line]:

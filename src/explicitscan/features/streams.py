@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
+from explicitscan.encoders.action import ActionEncoder
 from explicitscan.encoders.audio import AudioEncoder
 from explicitscan.encoders.base import Encoder, Reads
 from explicitscan.encoders.text import TextEncoder
@@ -13,6 +14,7 @@ DEFAULT_STREAMS: dict[str, type[Encoder[Any]]] = {
     "video": VideoEncoder,
     "audio": AudioEncoder,
     "text": TextEncoder,
+    "action": ActionEncoder,
 }
 #: The three that every `Fusion` gets.
 MODALITIES = ("video", "audio", "text")

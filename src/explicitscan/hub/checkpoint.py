@@ -59,7 +59,10 @@ class Checkpoint:
     def convolution(self, name: str, stride: int, padding: int = 0) -> nn.Module:
         outputs, inputs, *kernel = self[f"{name}.weight"].shape
         kind = nn.Conv1d if len(kernel) == 1 else nn.Conv2d
-        return self._fill(kind(inputs, outputs, kernel[0], stride, padding, device=torch.device("meta")), name)
+        return self._fill(
+            kind(inputs, outputs, kernel[0], stride, padding, bias=f"{name}.bias" in self, device=torch.device("meta")),
+            name,
+        )
 
     def _fill(self, layer: Layer, name: str) -> Layer:
         for key, _ in list(layer.named_parameters()):

@@ -1,4 +1,6 @@
-"""A transformer layer tuned for inference, which SigLIP and Whisper share."""
+"""A transformer layer tuned for inference, which SigLIP, X-CLIP and Whisper share."""
+
+from collections.abc import Callable
 
 import torch
 import torch.nn.functional as F
@@ -26,21 +28,24 @@ def attend(query: Tensor, key: Tensor, value: Tensor) -> Tensor:
 class FeedForward(nn.Module):
     """Normalise, expand, GELU, contract, and add to the input."""
 
-    def __init__(self, compute: Compute, norm: nn.Module, weights: Checkpoint) -> None:
+    def __init__(
+        self, compute: Compute, norm: nn.Module, weights: Checkpoint, gelu: Callable[[Tensor], Tensor] = F.gelu
+    ) -> None:
         super().__init__()
+        # SigLIP was trained with GELU's tanh form, which is within 0.0005 of the default and six times slower.
+        self.gelu = gelu
         self.norm = compute.convert(norm)
         self.expand, self.contract = compute.linear(weights.linear("fc1")), compute.linear(weights.linear("fc2"))
 
     def forward(self, x: Tensor) -> Tensor:
-        # SigLIP was trained with GELU's tanh form, which is within 0.0005 of this one and six times slower.
-        return x + self.contract(F.gelu(self.expand(self.norm(x))))
+        return x + self.contract(self.gelu(self.expand(self.norm(x))))
 
 
 class Block(nn.Module):
     """Self-attention and a feed-forward layer."""
 
     def __init__(
-        self, compute: Compute, norm: nn.Module, attention: Checkpoint, heads: int, feed_forward: FeedForward
+        self, compute: Compute, norm: nn.Module, attention: Checkpoint, heads: int, feed_forward: nn.Module
     ) -> None:
         super().__init__()
         self.heads = heads
@@ -53,5 +58,8 @@ class Block(nn.Module):
         """Queries, keys and values, as `(3, batch, heads, tokens, dim)`."""
         return self.qkv(self.norm(x)).unflatten(-1, (3, self.heads, -1)).permute(2, 0, 3, 1, 4)
 
+    def attended(self, x: Tensor) -> Tensor:
+        return x + self.out(attend(*self.project(x)).transpose(1, 2).flatten(2))
+
     def forward(self, x: Tensor) -> Tensor:
-        return self.feed_forward(x + self.out(attend(*self.project(x)).transpose(1, 2).flatten(2)))
+        return self.feed_forward(self.attended(x))

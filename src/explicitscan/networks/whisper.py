@@ -17,10 +17,9 @@ from torch import Tensor, nn
 from explicitscan.hub.checkpoint import Checkpoint
 from explicitscan.media import SAMPLE_RATE
 from explicitscan.networks.alignment import TimedWord, group_words, token_times
-from explicitscan.networks.blocks import Block, FeedForward
 from explicitscan.networks.precision import Compute
+from explicitscan.networks.whisper_encoder import EPSILON, WhisperEncoder, block_of
 
-_EPSILON = 1e-5
 _MAX_TOKENS = 440
 _TOKENS_A_SECOND = 16
 # Short English phrases are often taken for another language, so English needs only this much probability.
@@ -36,18 +35,12 @@ class Heard:
     english: list[TimedWord]
 
 
-def _block(layer: Checkpoint, compute: Compute) -> Block:
-    feed_forward = FeedForward(compute, layer.norm("final_layer_norm", _EPSILON), layer)
-    norm, heads = layer.norm("self_attn_layer_norm", _EPSILON), layer.config["decoder_attention_heads"]
-    return Block(compute, norm, layer / "self_attn", heads, feed_forward)
-
-
 class _DecoderLayer(nn.Module):
     def __init__(self, layer: Checkpoint, compute: Compute) -> None:
         super().__init__()
         query, key, value, out = (layer.linear(f"encoder_attn.{name}_proj") for name in ("q", "k", "v", "out"))
-        self.block = _block(layer, compute)
-        self.norm = compute.convert(layer.norm("encoder_attn_layer_norm", _EPSILON))
+        self.block = block_of(layer, compute)
+        self.norm = compute.convert(layer.norm("encoder_attn_layer_norm", EPSILON))
         self.query, self.key_value, self.out = compute.linear(query), compute.linear(key, value), compute.linear(out)
 
     def read(self, sound: Tensor) -> Tensor:
@@ -73,21 +66,15 @@ class Whisper(nn.Module):
 
     def __init__(self, folder: Path, compute: Compute) -> None:
         from tokenizers import Tokenizer
-        from torchaudio.transforms import MelSpectrogram
 
         super().__init__()
         weights = Checkpoint(folder, "whisper")
-        encoder, decoder = weights / "model.encoder", weights / "model.decoder"
-        self.compute = compute
-        mels = weights.config["num_mel_bins"]
-        self.mel = MelSpectrogram(SAMPLE_RATE, 400, hop_length=160, n_mels=mels, norm="slaney", mel_scale="slaney")
+        decoder = weights / "model.decoder"
         self.tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
-        self.conv1, self.conv2 = (compute.convert(encoder.convolution(f"conv{n}", stride=n, padding=1)) for n in (1, 2))
-        self.sound_positions: Any = compute.convert(encoder.embedding("embed_positions"))
-        blocks = (_block(layer, compute) for layer in encoder.numbered("layers"))
-        self.encoder = nn.Sequential(*blocks, compute.convert(encoder.norm("layer_norm", _EPSILON)))
+        self.encoder = WhisperEncoder(weights, compute)
+        self.encoder_norm = compute.convert(weights.norm("model.encoder.layer_norm", EPSILON))
         self.layers: Any = nn.ModuleList(_DecoderLayer(layer, compute) for layer in decoder.numbered("layers"))
-        norm = compute.convert(decoder.norm("layer_norm", _EPSILON))
+        norm = compute.convert(decoder.norm("layer_norm", EPSILON))
         self.logits = nn.Sequential(norm, compute.linear(decoder.linear("embed_tokens")))
         self.tokens: Any = compute.convert(decoder.embedding("embed_tokens"))
         self.positions: Any = compute.convert(decoder.embedding("embed_positions"))
@@ -104,10 +91,7 @@ class Whisper(nn.Module):
     def hear(self, samples: np.ndarray, language: str | None = None) -> Heard:
         """Transcribe up to 30 s, and translate it unless it is English."""
         padded = F.pad(torch.as_tensor(samples, dtype=torch.float32), (0, 30 * SAMPLE_RATE - len(samples)))
-        mel = self.mel(padded)[None, :, :-1].clamp(min=1e-10).log10()
-        mel = (mel.clamp(min=mel.max() - 8) + 4) / 4
-        x = F.gelu(self.conv2(F.gelu(self.conv1(mel.to(self.compute.device, self.compute.dtype)))))
-        encoded = self.encoder(x.mT.contiguous() + self.sound_positions.weight)[0]
+        encoded = self.encoder_norm(self.encoder(padded[None])[-1][0])
         sound = [layer.read(encoded) for layer in self.layers]
         past = [keys.new_empty(2, keys.shape[1], _MAX_TOKENS + 4, keys.shape[3]) for keys in sound]
 

@@ -37,6 +37,7 @@ def _from_1(config: dict[str, Any]) -> dict[str, Any]:
                 "outputs": lone,
                 "streams": _scores([output["name"] for output in lone]),
                 "window": config["segmenter"]["window"],
+                "step": None,
                 "second_look": {},
                 "origin": "Shipped. Doubts a lone peak in the categories that seldom last only one window.",
             }
@@ -78,6 +79,7 @@ def _head_from_1(head: dict[str, Any], stages: dict[str, Any], window: float) ->
         "outputs": outputs,
         "streams": streams,
         "window": None if any_window else window,
+        "step": None,
         "second_look": {},
     }
 

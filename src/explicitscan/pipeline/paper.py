@@ -17,7 +17,7 @@ def paper_options(options: dict[str, Any]) -> dict[str, Any]:
     return {
         "segmenter": Segmenter(window=60, bridge=0, release=1),
         "video_encoder": SlowFastEncoder(**hardware),
-        "audio_encoder": AudioEncoder(**hardware),
+        "audio_encoder": AudioEncoder("timm/resnet18.a1_in1k", **hardware),
         "transcriber": Transcriber("openai/whisper-medium", **hardware),
         "text_encoder": TextEncoder("distilbert/distilbert-base-uncased", tokens="pieces", **hardware),
         "summarizer": GitSummarizer(**hardware),

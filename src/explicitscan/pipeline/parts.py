@@ -17,7 +17,7 @@ from explicitscan.fusion import Fusion
 from explicitscan.networks.precision import Device
 from explicitscan.rating import Profanity
 from explicitscan.scoring import Head
-from explicitscan.scoring.scorer import outputs_of
+from explicitscan.scoring.scorer import outputs_of, step_of
 from explicitscan.scoring.sensitivity import threshold_at
 from explicitscan.segmenter import Segmenter, Window
 from explicitscan.speech.transcriber import Transcriber
@@ -64,7 +64,8 @@ class Parts:
     @property
     def extractor(self) -> Extractor:
         """The stages that turn media into tokens."""
-        return Extractor(self.segmenter, {name: Stream(name, x) for name, x in self.streams.items()}, self.transcriber)
+        streams = {name: Stream(name, encoder) for name, encoder in self.streams.items()}
+        return Extractor(self.segmenter, streams, self.transcriber, step_of(self.heads))
 
     @property
     def records(self) -> dict[str, CategoryRecord]:
@@ -94,7 +95,8 @@ class Parts:
                 "This pipeline has no trained head, so it can't give a verdict. Train one with "
                 "explicitscan.training.finetune(pipeline, dataset), or with `explicitscan finetune`."
             )
-        return Detector(self.heads, records, self.segmenter, self.profanity)
+        scored = replace(self.segmenter, window=step_of(self.heads) or self.segmenter.window)
+        return Detector(self.heads, records, scored, self.profanity)
 
     def stages_in_use(self, summarize: bool) -> dict[str, ModelStage]:
         """The stages that a scan may run, by role."""

@@ -53,6 +53,7 @@ def describe_head(head: Head, store: Store | None) -> dict[str, Any]:
         "outputs": [asdict(output) for output in head.outputs],
         "streams": dict(head.streams),
         "window": head.window,
+        "step": head.step,
         "second_look": dict(head.second_look),
         "origin": head.origin,
     }
@@ -75,7 +76,8 @@ def load_head(folder: Path, entry: dict[str, Any], classes: Sequence[Any]) -> He
     except (RuntimeError, TypeError) as error:
         raise ModelError(f"The saved head doesn't fit {name}. Has the class changed? {error}") from error
     outputs = tuple(Output(**output) for output in entry["outputs"])
-    return Head(fusion.eval(), outputs, entry["streams"], entry["window"], entry["second_look"], entry["origin"])
+    plain = {key: entry[key] for key in ("streams", "window", "step", "second_look", "origin")}
+    return Head(fusion.eval(), outputs, **plain)
 
 
 @cache

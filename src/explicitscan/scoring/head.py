@@ -46,6 +46,7 @@ class Head:
         outputs: Its categories, in the order of its logits.
         streams: Each stream that it sees, as described when it was trained. For a stream of scores, the categories.
         window: The length in seconds of the windows that it was trained on, or None if any will do.
+        step: The length of the parts that those windows were scored in, if they were divided.
         second_look: If set, it sees only the windows that the earlier heads give at least one of these scores, each
             judged alone and without speech. A stream that only such heads read is computed only there.
         origin: How it was made, for the model card.
@@ -55,6 +56,7 @@ class Head:
     outputs: tuple[Output, ...]
     streams: Mapping[str, dict[str, Any]]
     window: float | None = None
+    step: float | None = None
     second_look: Mapping[str, float] = field(default_factory=dict)
     origin: str = ""
 

@@ -33,6 +33,11 @@ def outputs_of(heads: Sequence[Head]) -> dict[str, Output]:
     return {output.name: output for head in heads for output in head.outputs}
 
 
+def step_of(heads: Sequence[Head]) -> float | None:
+    """The length of the parts in which some heads score a window, or None if they score it whole."""
+    return min((head.step for head in heads if head.step), default=None)
+
+
 @dataclass(frozen=True)
 class Batch:
     """Some excerpts as features. Each has its rows once for every sound track, since any track may hold the event.

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 from contextlib import closing
 from dataclasses import replace
+from itertools import takewhile
 
 import torch
 
@@ -40,22 +41,22 @@ def encode_afresh(extractor: Extractor, head: Head, example: Example, cached: Ex
     """The clip's highest-scoring windows. Transcripts come from `cached`."""
     if head.builds_on:
         raise ExplicitScanError("A head that asks for earlier scores can't be trained end to end.")
-    by_start, scorer = {window.start: window for window in cached.inside}, Scorer([head], head.categories)
+    scorer = Scorer([head], head.categories)
 
-    def encode(window: Window) -> Encoded:
+    def parts_in(window: Window) -> list[Encoded]:
+        return [part for part in cached.inside if window.start <= part.start < window.end]
+
+    def encode(window: Window) -> list[Encoded]:
         (encoded,) = extractor.encode([window], head.encoded, defaultdict(dict))
-        encoded.speech = extractor.lines([line.utterance for line in by_start[window.start].speech], head.encoded)
-        return encoded
+        said = dict.fromkeys(line.utterance for part in parts_in(window) for line in part.speech)
+        encoded.speech = extractor.lines(list(said), head.encoded)
+        return extractor.split([encoded])
 
+    choosing = cached.inside[-1].start - cached.inside[0].start >= _WINDOWS * extractor.segmenter.window
     best: list[tuple[float, Window]] = []
     with closing(extractor.segmenter.windows(example.source, subtitles=False)) as windows:
-        for window in windows:
-            if window.start > cached.inside[-1].start:
-                break
-            if window.start in by_start:
-                score = 0.0
-                if len(by_start) > _WINDOWS:
-                    with torch.no_grad():
-                        score = float(scorer.logits([Excerpt.of([encode(window)])])[0].max())
-                best = sorted([*best, (score, window)], key=lambda item: -item[0])[:_WINDOWS]
-    return Excerpt.of([encode(window) for _, window in sorted(best, key=lambda item: item[1].start)])
+        for window in filter(parts_in, takewhile(lambda window: window.start < cached.inside[-1].end, windows)):
+            with torch.no_grad():
+                score = float(scorer.logits([Excerpt.of(encode(window))])[0].max()) if choosing else 0.0
+            best = sorted([*best, (score, window)], key=lambda item: -item[0])[:_WINDOWS]
+    return Excerpt.of([part for _, window in sorted(best, key=lambda item: item[1].start) for part in encode(window)])

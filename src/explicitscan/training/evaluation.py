@@ -124,7 +124,12 @@ def evaluate(
     pipe = pipe.replace(categories=names)
     first = pipe.detector()
     streams = [*first.scorer.dims, *["text"] * first.listens]
-    clips = excerpts(FeatureCache(pipe.extractor, streams, cache), dataset.examples, first.scorer.reach, progress)
+    clips = excerpts(
+        FeatureCache(pipe.extractor, streams, cache, first.scorer.second_looks),
+        dataset.examples,
+        first.scorer.reach,
+        progress,
+    )
 
     scores, predicted, timed, mistakes = [], [], [], []
     alarms, normal_seconds = 0, 0.0

@@ -25,7 +25,7 @@ from explicitscan.pipeline.assembly import available_in
 from explicitscan.progress import Progress
 from explicitscan.scoring import Head, Output, Scorer
 from explicitscan.scoring.head import describe_streams
-from explicitscan.scoring.scorer import heads_for, outputs_of
+from explicitscan.scoring.scorer import heads_for, outputs_of, step_of
 from explicitscan.training.calibration import calibrate
 from explicitscan.training.end_to_end import encode_afresh, trainable, unaffected
 from explicitscan.training.fitting import Bag, Settings, attach_scores, balance, fit, seeded
@@ -82,7 +82,8 @@ def finetune(
     _check_labels(categories, dataset)
 
     earlier = unaffected(pipe.heads, modalities) if settings.end_to_end else pipe.heads
-    extractor = trainable(pipe.extractor, modalities) if settings.end_to_end else pipe.extractor
+    frozen = replace(pipe.extractor, step=step_of(earlier))
+    extractor = trainable(frozen, modalities) if settings.end_to_end else frozen
     corrects = not settings.end_to_end and bool(heads_for(earlier, categories))
     held = hold_back(dataset.examples, settings.held_back, seed) if settings.held_back else set()
     if corrects and not chosen and not held and settings.patience:
@@ -93,7 +94,9 @@ def finetune(
         maker = chosen or (CorrectionFusion if corrects else LinearFusion)
         head = replace(_new_head(maker, extractor, modalities, categories, earlier), origin=origin)
         scorer = Scorer([*earlier, head], categories)
-        clips = excerpts(FeatureCache(pipe.extractor, scorer.dims, cache), dataset.examples, scorer.reach, progress)
+        clips = excerpts(
+            FeatureCache(frozen, scorer.dims, cache, scorer.second_looks), dataset.examples, scorer.reach, progress
+        )
         bags = [_bag(example, clip, head) for example, clip in zip(dataset, clips, strict=True)]
         _check_visible(bags, head)
         if settings.end_to_end:
@@ -164,7 +167,7 @@ def _new_head(
         for old in [known.get(name, Output(name))]
     )
     streams = describe_streams(extractor.select([*modalities, *further]), **scores)
-    return Head(fusion, outputs, streams, extractor.segmenter.window)
+    return Head(fusion, outputs, streams, extractor.segmenter.window, extractor.step)
 
 
 def _check_modalities(modalities: Sequence[str]) -> list[str]:

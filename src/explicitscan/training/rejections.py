@@ -31,7 +31,9 @@ def remember_rejections(
     streams = pipe.extractor.select([name for name in scorer.dims if name in MODALITIES] or ["video"])
     dims = {stream.name: stream.encoder.dim for stream in streams}
     examples = [example for example in dataset if set(example.rejected) & set(categories)]
-    clips = excerpts(FeatureCache(pipe.extractor, scorer.dims | dims, cache), examples, scorer.reach, progress)
+    clips = excerpts(
+        FeatureCache(pipe.extractor, scorer.dims | dims, cache, scorer.second_looks), examples, scorer.reach, progress
+    )
     batch = Batch.of(clips, scorer.dims | dims)
     rejected = torch.tensor(
         [
