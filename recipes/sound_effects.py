@@ -54,7 +54,7 @@ def degrade(sound: np.ndarray, backgrounds: list[np.ndarray], rng: Rng) -> np.nd
         sound = echo(sound, rng)
     if rng.random() < 0.85:
         background = backgrounds[rng.integers(len(backgrounds))] if rng.random() < 0.8 else noise(len(sound), rng)
-        sound = mix(sound, background, rng.uniform(5, 30), rng)
+        sound = mix(sound, background, rng.uniform(3, 25), rng)
     if rng.random() < 0.4:
         sound = band(sound, rng.uniform(40, 400), rng.uniform(3000, 7900))
     sound = sound / (np.abs(sound).max() + 1e-9)
@@ -84,17 +84,31 @@ def _hit(rng: Rng) -> np.ndarray:
     )
 
 
+def _beat(hits: list[np.ndarray], rng: Rng, length: int) -> np.ndarray:
+    sound = np.zeros(length + max(map(len, hits)))
+    step = int(SAMPLE_RATE * rng.uniform(0.12, 0.7))
+    for hit in hits:
+        level, density = rng.uniform(0.3, 1) / (np.abs(hit).max() + 1e-9), rng.uniform(0.15, 1)
+        for start in range(0, length, step):
+            sound[start : start + len(hit)] += hit * level * (start == step or rng.random() < density)
+    return sound[:length]
+
+
+def _levelled(sound: np.ndarray) -> np.ndarray:
+    return (0.5 * sound / np.abs(sound).max()).astype(np.float32)
+
+
+def rhythm(hits: list[np.ndarray], rng: Rng, seconds: int = 4) -> np.ndarray:
+    """A few recorded drums, on a beat."""
+    return _levelled(
+        _beat([hits[i] for i in rng.integers(len(hits), size=rng.integers(1, 5))], rng, seconds * SAMPLE_RATE)
+    )
+
+
 def harmless(rng: Rng, seconds: int = 4) -> np.ndarray:
     """A rhythm of synthetic hits, or steady noise that starts and stops."""
     length = seconds * SAMPLE_RATE
-    if rng.random() < 0.2:
-        start, stop = rng.integers(-length, length // 2), rng.integers(length * 3 // 4, 2 * length)
-        sound = noise(length, rng) * ((np.arange(length) > start) & (np.arange(length) < stop))
-    else:
-        sound = np.zeros(length + SAMPLE_RATE)
-        step = int(SAMPLE_RATE * rng.uniform(0.12, 0.7))
-        for _ in range(rng.integers(1, 5)):
-            hit, density = _hit(rng) * rng.uniform(0.3, 1), rng.uniform(0.15, 1)
-            for start in range(0, length, step):
-                sound[start : start + SAMPLE_RATE] += hit * (start == step or rng.random() < density)
-    return (0.5 * sound[:length] / np.abs(sound).max()).astype(np.float32)
+    if rng.random() < 0.6:
+        return rhythm([_hit(rng) for _ in range(4)], rng, seconds)
+    start, stop = rng.integers(-length, length // 2), rng.integers(length * 3 // 4, 2 * length)
+    return _levelled(noise(length, rng) * ((np.arange(length) > start) & (np.arange(length) < stop)))

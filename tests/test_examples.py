@@ -58,6 +58,13 @@ def test_category_in_words(run):
     assert re.match("fire from (8|10) to 12 s", run("category_in_words.py", SAMPLE, "out"))
 
 
+def test_add_nudity_with_a_stand_in_classifier(run):
+    assert run("add_nudity.py", SAMPLE, "microsoft/resnet-50", "volcano").splitlines() == [
+        "nudity from 8 to 12 s",
+        "NC-17: block",
+    ]
+
+
 def test_custom_head(run, clips_csv):
     before, after = re.findall(r"macro ([\d.]+)", run("custom_head.py", clips_csv, "out"))
     assert before == after and float(after) > 0.85

@@ -241,7 +241,7 @@ class ReportData:
         notes: Harmless facts, such as a missing sound track.
         models: Each stage's model, by role.
         thresholds: The score at which each category's segments open.
-        uncalibrated: Categories that come from captions alone, whose scores aren't probabilities.
+        uncalibrated: Categories that were never fitted to labelled data, whose scores aren't probabilities.
         records: What each checked category is. Read it through `record`.
         words: The scan's profanity list, if it was not the shipped one.
     """

@@ -11,7 +11,9 @@ from benchmarks.speech import speak
 from explicitscan import Category, Clip, Pipeline, Transcriber
 from explicitscan.export import redact
 from explicitscan.report import Utterance
+from explicitscan.training import Dataset, Example, finetune
 from recipes import sound_effects
+from recipes.shared_data import read_table
 from tests.films import SAMPLES, ffmpeg, make_film, program
 
 SAMPLE = Path(__file__).parents[2] / "examples" / "sample.mp4"
@@ -92,6 +94,19 @@ def test_a_category_in_words_is_saved_and_redacted(default_pipe, tmp_path):
     assert segment.category == "fire" and 8 <= segment.start < segment.end == 12
     assert report.uncalibrated == ["fire"]
     assert redact(report, tmp_path / "copy.mp4").blurred == [(segment.start, 12)]
+
+
+@pytest.mark.filterwarnings("ignore:Too few clips")
+def test_a_label_from_a_few_stills_does_not_fire_on_street_fights(default_pipe, shared_data):
+    stills, videos = (read_table(shared_data, table) for table in ("stills", "video"))
+    fires, others = ([row.item for row in stills if (row.source, row.label) == ("fire", x)] for x in ("fire", "normal"))
+    examples = [*(Example(item, ("fire",)) for item in fires[:11]), *map(Example, others[:11])]
+    tuned = finetune(default_pipe, Dataset(examples), modalities=["video"]).replace(categories=["fire"])
+    fights = [row.item for row in videos if (row.source, row.label) == ("surveillance", "fight")]
+    found, false = (
+        sum(bool(tuned.scan(x, summarize=False).segments) for x in items) for items in (fires[-5:], fights[:5])
+    )
+    assert found >= 3 and false <= 1 and tuned.uncalibrated == ["fire"]
 
 
 def test_a_new_process_works_offline_prints_nothing_and_changes_no_setting(default_pipe):

@@ -8,7 +8,7 @@ from explicitscan import Category, Clip, ExplicitScanError, Fusion, Pipeline, Se
 from explicitscan.fusion import PAPER_FUSIONS
 from explicitscan.training import Dataset, Example, Settings, UncalibratedWarning, compare, evaluate, finetune
 from tests import toy
-from tests.films import found, make_clip, make_film, srt
+from tests.films import SAMPLES, found, make_clip, make_film, srt, tone
 from tests.toy import MeanFusion
 
 pytestmark = pytest.mark.filterwarnings("ignore:Too few clips")
@@ -148,11 +148,16 @@ def test_thresholds_are_fitted_on_what_a_scan_gives(pipe, monkeypatch):
     assert sorted(torch.tensor(fitted).sigmoid().tolist()) == pytest.approx(scanned, abs=0.01)
 
 
-@pytest.mark.parametrize(("count", "uncalibrated"), [(8, ["alarm"]), (100, [])])
-def test_a_head_with_too_few_clips_to_calibrate_says_so(pipe, recwarn, count, uncalibrated):
-    clips = [Example(make_clip(2 + i / 1000, loud=[(0, 2)] * (i % 2)), ("alarm",) * (i % 2)) for i in range(count)]
-    tuned = finetune(pipe, Dataset(clips), settings=Settings(epochs=1)).replace(categories=["alarm"])
-    assert tuned.scan(clips[0].source).uncalibrated == uncalibrated
+@pytest.mark.parametrize(
+    ("label", "count", "seconds", "calibrated"),
+    [("riot", 8, 2, False), ("riot", 100, 2, True), ("alarm", 100, 2, False), ("alarm", 100, 70, True)],
+)
+def test_a_head_with_too_little_to_calibrate_on_says_so(pipe, recwarn, label, count, seconds, calibrated):
+    sounds = [tone(2 + i / 1000, [(0, 2)]) if i % 2 else tone(seconds + i / 1000) for i in range(count)]
+    clips = [Example(Clip(audio=x, sample_rate=SAMPLES), (label,) * (i % 2)) for i, x in enumerate(sounds)]
+    tuned = finetune(pipe, Dataset(clips), settings=Settings(epochs=1)).replace(categories=[label])
+    uncalibrated = tuned.scan(clips[0].source).uncalibrated
+    assert uncalibrated == [label] * (not calibrated)
     assert [x.category for x in recwarn].count(UncalibratedWarning) == len(uncalibrated)
 
 

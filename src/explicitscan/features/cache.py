@@ -73,6 +73,8 @@ class FeatureCache:
         folder: StrPath | None = None,
         looks: Sequence[SecondLook] = (),
     ) -> None:
+        # Speech is encoded as it is heard, wherever the candidates are.
+        looks = [(set(dear) - {x.name for x in extractor.select(dear, "speech")}, test) for dear, test in looks]
         self._extractor, self._looks = extractor, looks
         self._streams = extractor.select(set(names).difference(*(dear for dear, _ in looks)))
         self._needs_picture = bool(extractor.select(names, "picture"))

@@ -1,5 +1,6 @@
 """X-CLIP's video tower: a few frames that attend to each other, trained on Kinetics' actions."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -7,6 +8,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from explicitscan.hub import backbones
 from explicitscan.hub.checkpoint import Checkpoint
 from explicitscan.networks.blocks import Block, FeedForward
 from explicitscan.networks.precision import Compute
@@ -75,3 +77,15 @@ class VideoTower(nn.Module):
         middle = F.layer_norm(middle.float(), middle.shape[-1:])
         summaries = torch.cat([middle[:, 0], middle[:, 1:].mean(1)], 1).unflatten(0, clips.shape[:2])
         return (self.integrate(each + moments) + each).float(), summaries
+
+
+@torch.no_grad()
+def embed_captions(model: str, captions: Sequence[str], compute: Compute) -> Tensor:
+    """Unit vectors for captions, before X-CLIP adapts them to any one video."""
+    from transformers import AutoTokenizer, XCLIPModel
+
+    whole, tokenizer = backbones.load(
+        model, lambda folder: (backbones.pretrained(XCLIPModel, folder), AutoTokenizer.from_pretrained(folder))
+    )
+    inputs = tokenizer(list(captions), padding=True, return_tensors="pt")
+    return F.normalize(whole.get_text_features(**inputs).pooler_output, dim=-1)

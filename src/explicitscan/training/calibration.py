@@ -8,29 +8,40 @@ import torch
 from scipy.optimize import minimize
 from scipy.special import expit
 
+from explicitscan.categories import record_of
+from explicitscan.features.encoded import Excerpt
 from explicitscan.scoring import Head, Scorer
 from explicitscan.training.fitting import Bag
 
 # With fewer held-back clips than this on either side, a fit is used but isn't called a calibration.
 _ENOUGH = 10
+# A user's label knows only their clips. With less held-back footage without it, it may fire on anything unfamiliar.
+_ENOUGH_SECONDS = 600.0
+# The share of the harmless stand-ins that such a label's threshold must then lie above. They overstate what is like it.
+_CLEARED = 0.9
 
 
-def calibrate(earlier: Sequence[Head], head: Head, held: Sequence[Bag]) -> Head:
-    """The head with a calibration and a threshold for each category that the held-back clips have both sides of."""
-    usable = [bag for bag in held if bag.weight.any()]
-    if not usable:
-        return head
+def calibrate(earlier: Sequence[Head], head: Head, held: Sequence[Bag], harmless: Sequence[Excerpt] = ()) -> Head:
+    """The head with a calibration and a threshold for each category, from held-back clips and harmless stand-ins."""
+    usable, scorer = [bag for bag in held if bag.weight.any()], Scorer([*earlier, head], head.categories)
     with torch.no_grad():
-        scored = Scorer([*earlier, head], head.categories).logits([bag.excerpt() for bag in usable])
+        scored = scorer.logits([*(bag.excerpt() for bag in usable), *harmless])
     # A scan flags a clip by its highest window.
-    highest = torch.stack([windows.amax(0) for windows in scored]).double().numpy()
-    truths = torch.stack([bag.target for bag in usable]).numpy()
+    highest = np.array([windows.amax(0).tolist() for windows in scored]).reshape(-1, len(head.outputs))
+    seconds = np.array([bag.clip.inside[-1].end - bag.clip.inside[0].start for bag in usable])
     outputs = []
-    for output, logits, truth in zip(head.outputs, highest.T, truths.T, strict=True):
+    for column, output in enumerate(head.outputs):
+        logits, stand_ins = np.split(highest[:, column], [len(usable)])
+        truth = np.array([float(bag.target[column]) for bag in usable])
         if fewest := min(truth.sum(), (1 - truth).sum()):
             scale, shift = fit_calibration(logits, truth)
             threshold = pick_threshold(logits * scale + shift, truth)
             output = replace(output, threshold=threshold, scale=scale, shift=shift, calibrated=bool(fewest >= _ENOUGH))
+        if not record_of(output.name).counts_as and seconds[truth == 0].sum() < _ENOUGH_SECONDS:
+            floor = expit(np.quantile(stand_ins, _CLEARED) * output.scale + output.shift) if len(stand_ins) else 0
+            output = replace(
+                output, threshold=max(output.threshold, min(round(float(floor), 3), 0.99)), calibrated=False
+            )
         outputs.append(output)
     return replace(head, outputs=tuple(outputs))
 

@@ -29,6 +29,7 @@ from explicitscan.scoring.scorer import heads_for, outputs_of, step_of
 from explicitscan.training.calibration import calibrate
 from explicitscan.training.end_to_end import encode_afresh, trainable, unaffected
 from explicitscan.training.fitting import Bag, Settings, attach_scores, balance, fit, seeded
+from explicitscan.training.harmless import harmless_windows
 from explicitscan.training.rejections import remember_rejections
 
 # With nothing held back to say when to stop, a correction is kept short.
@@ -108,13 +109,15 @@ def finetune(
             balance(part)
         backbones = {name: extractor.streams[name].encoder for name in modalities if settings.end_to_end}
         fit(head, train, check, settings, backbones=[x.network for x in backbones.values()], progress=progress)
-        head = calibrate(earlier, head, check)
+        seen = clips if "video" in modalities and not settings.end_to_end else []
+        harmless = harmless_windows(pipe.video_encoder, seen, frozen.step or pipe.segmenter.window)
+        head = calibrate(earlier, head, check, harmless)
 
     if uncalibrated := [output.name for output in head.outputs if not output.calibrated]:
         warnings.warn(
             f"Too few clips were held back to calibrate {', '.join(uncalibrated)}. Its scores aren't probabilities and "
             "its threshold is a guess, so reports list it as uncalibrated. "
-            "Add clips with and without it, from more groups.",
+            "Add clips with it and more footage without it, from more groups.",
             UncalibratedWarning,
             stacklevel=2,
         )
