@@ -11,7 +11,7 @@ from benchmarks.speech import talk
 from explicitscan.files import atomic_path
 from explicitscan.media import SAMPLE_RATE
 from explicitscan.media.base import resize
-from recipes.picture_effects import read_frames, write_video
+from recipes.frames import read_frames, write_video
 from recipes.shared_data import read_table
 from recipes.sound_effects import noise, read_sound
 
@@ -56,11 +56,7 @@ class Footage:
 
     def quiet_hour(self) -> tuple[Path, float]:
         """An hour of the still camera with 1 s of a fight, and when that starts."""
-        row = next(
-            row
-            for row in read_table(self.data, "video")
-            if row.sealed and (row.source, row.label) == ("hockey", "fight")
-        )
+        row = next(row for row in read_table(self.data, "video") if (row.source, row.label) == ("hockey", "fight"))
         minutes = [self.still()] * 60
         minutes[41] = self.still("event", read_frames(row.item, RATE)[:RATE])
         return self.joined("quiet-hour", minutes), 41 * 60 + 30.5

@@ -21,7 +21,7 @@ from explicitscan.rating import rate
 from explicitscan.report import Timeline
 from explicitscan.training import Dataset, evaluate, finetune
 from recipes.build import arguments
-from recipes.picture_effects import read_frames
+from recipes.frames import read_frames
 from recipes.sound_effects import read_sound
 
 EXAMPLES = Path(__file__).parents[1] / "examples"

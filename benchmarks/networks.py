@@ -5,6 +5,7 @@ import sys
 import time
 from collections.abc import Callable
 from importlib.metadata import distribution
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -87,7 +88,7 @@ def measure(name: str, ours: bool) -> None:
     for _ in range(4):
         work()
         times.append(time.process_time())
-    print(f"{times[1] - times[0]:.1f} s | {min(b - a for a, b in zip(times[1:], times[2:], strict=False)):.2f} s")
+    print(f"{times[1] - times[0]:.1f} s | {min(b - a for a, b in pairwise(times[1:])):.2f} s")
 
 
 if __name__ == "__main__":

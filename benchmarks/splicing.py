@@ -1,59 +1,70 @@
-"""Harder test clips: events at random times in normal footage, and sound in a street."""
+"""Harder test footage: events at random times inside harmless footage, and sound in a street."""
 
-from collections.abc import Iterator, Sequence
-from itertools import cycle, islice
-from pathlib import Path
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import signal
 
 from benchmarks.speech import TALK, speak
+from explicitscan import Clip
+from explicitscan.features.cache import FeatureCache
+from explicitscan.features.encoded import Excerpt
 from explicitscan.media import SAMPLE_RATE
-from explicitscan.media.base import resize
+from explicitscan.scoring import Scorer
 from explicitscan.times import Range
-from recipes.material import rng_for
-from recipes.picture_effects import read_frames, write_video
+from recipes.frames import read_frames
+from recipes.material import Material, Sample, rng_for
 from recipes.shared_data import Row
 from recipes.sound_effects import band, loudness, mix, read_sound
 
-RATE = 15
-_SECONDS = 18
+RATE = 8
+_LONGEST_EVENT = 4.0
 
 
-def _frames(rows: Sequence[Row], seconds: float) -> Iterator[np.ndarray]:
-    """Clips end to end, repeated if they run out."""
-    frames = (resize(frame, 640, 360) for row in cycle(rows) for frame in read_frames(row.item, RATE))
-    return islice(frames, round(seconds * RATE))
+@dataclass(frozen=True)
+class Spliced:
+    """An event, and the harmless footage that it is set into."""
+
+    event: Row
+    clip: Excerpt
+    span: Range
 
 
-def splice(number: int, events: Sequence[Row], normal: Sequence[Row], folder: Path) -> tuple[Path, Range]:
-    """18 s of everyday footage with 2 to 10 s of one recording's fight, or of its gunfire over the everyday sound."""
-    rng = rng_for("splice", events[0].label, number)
-    length = round(rng.uniform(2, 10) * RATE) / RATE
-    start = round(rng.uniform(1, _SECONDS - length - 1) * RATE) / RATE
-    chosen = events[rng.integers(len(events))]
-    hosts = [normal[i] for i in rng.permutation(len(normal))[:4]]
-    sound = np.resize(
-        np.concatenate([np.zeros(1, np.float32), *(read_sound(row.item) for row in hosts)]), _SECONDS * SAMPLE_RATE
+def _host(event: Row, hosts: Sequence[Sample], rng: np.random.Generator) -> Sample:
+    """A clip from the event's own fold, so that the heads under test have seen neither."""
+    fitting = [x for x in hosts if x.row.fold == event.fold and 8 <= len(x.clip.inside) <= 30]
+    return fitting[rng.integers(len(fitting))]
+
+
+def cut_in(material: Material, scorer: Scorer, event: Row, hosts: Sequence[Sample]) -> Spliced:
+    """Up to 4 s of a clip's picture, 2 to 4 s into a harmless clip whose sound runs on, and 2 s before its end."""
+    rng = rng_for("cut in", event.item)
+    host, lead = _host(event, hosts, rng).row.item, int(rng.integers(2 * RATE, 4 * RATE))
+    calm, seen = read_frames(host, RATE, lead / RATE + 2), read_frames(event.item, RATE, _LONGEST_EVENT)
+    frames = [*calm[:lead], *seen, *calm[lead:]]
+    sound = np.resize(np.append(read_sound(host), np.float32(0)), len(frames) * SAMPLE_RATE // RATE)
+    cache = FeatureCache(material.extractor, scorer.dims, material.work / "features", scorer.second_looks)
+    windows, _ = cache.get(Clip(frames, RATE, sound, SAMPLE_RATE))
+    return Spliced(event, Excerpt.of(windows), (lead / RATE, (lead + len(seen)) / RATE))
+
+
+def dub_in(material: Material, scorer: Scorer, event: Row, hosts: Sequence[Sample]) -> Spliced:
+    """A sound, off screen, 10 dB above a harmless clip's own."""
+    rng = rng_for("dub in", event.item)
+    (host,) = material.encode([_host(event, hosts, rng).row], scorer.dims, scorer.second_looks)
+    length = round(host.clip.inside[-1].end * SAMPLE_RATE)
+    own, bang = np.resize(np.append(read_sound(host.row.item), np.float32(0)), length), read_sound(event.item)
+    bang = bang[: round(_LONGEST_EVENT * SAMPLE_RATE)]
+    first = int(rng.integers(SAMPLE_RATE, length - len(bang) - SAMPLE_RATE))
+    sound = own * (0.05 / max(loudness(own), 0.005))
+    sound[first : first + len(bang)] += bang * (0.16 / loudness(bang))
+    # The picture's tokens don't depend on the sound, so the host's own are used.
+    heard, _ = FeatureCache(material.extractor, ["audio"], material.work / "features").get(
+        Clip(audio=sound, sample_rate=SAMPLE_RATE)
     )
-
-    def frames() -> Iterator[np.ndarray]:
-        host = _frames(hosts, _SECONDS)
-        if chosen.label == "fight":
-            yield from islice(host, round(start * RATE))
-            yield from _frames([row for row in events if row.group == chosen.group], length)
-            host = islice(host, round((_SECONDS - start - length) * RATE))
-        yield from host
-
-    if chosen.label == "gunshot":
-        shots = read_sound(chosen.item)
-        # Its silences are dropped, so that the gunfire lasts as long as the event is said to.
-        blocks = np.array_split(shots, max(len(shots) // (SAMPLE_RATE // 4), 1))
-        loud = np.concatenate([block for block in blocks if loudness(block) > 0.08 * loudness(shots)])
-        first, count = int(start * SAMPLE_RATE), int(length * SAMPLE_RATE)
-        sound *= 0.05 / loudness(sound)
-        sound[first : first + count] += np.resize(loud, count) * 0.2 / loudness(loud)
-    return write_video(folder / f"{chosen.label}-{number}.mp4", frames(), RATE, sound), (start, start + length)
+    windows = [replace(seen, sound=other.sound) for seen, other in zip(host.clip.inside, heard, strict=False)]
+    return Spliced(event, Excerpt.of(windows), (first / SAMPLE_RATE, (first + len(bang)) / SAMPLE_RATE))
 
 
 def in_a_street(sound: np.ndarray, name: str) -> np.ndarray:

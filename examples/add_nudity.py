@@ -8,7 +8,7 @@ import sys
 from explicitscan import Category, Pipeline, Policy, Rule
 
 film, model, *labels = sys.argv[1:]
-nudity = Category.from_classifier("nudity", model, labels=labels, threshold=0.8, min_age=18)
+nudity = Category.from_classifier("nudity", model, labels=labels, threshold=0.5, min_age=18)
 report = Pipeline.from_pretrained(categories=[nudity]).scan(film, summarize=False)
 
 for segment in report.segments:

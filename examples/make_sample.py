@@ -11,7 +11,7 @@ import numpy as np
 
 from benchmarks.speech import speak
 from explicitscan.media import SAMPLE_RATE
-from recipes.picture_effects import write_video
+from recipes.frames import write_video
 from recipes.sound_effects import band
 
 WIDTH, HEIGHT, RATE, SECONDS, BLAST = 640, 360, 15, 16, 8.1

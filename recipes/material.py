@@ -1,37 +1,46 @@
 """The labelled data and its augmented copies, as tokens."""
 
 import csv
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 import torch
-from explicitscan.encoders.extraction import Encoded
-from explicitscan.training.cache import FeatureCache
 from platformdirs import user_cache_path
+from safetensors.torch import load_file, save_file
 from torch import Tensor
 
 from explicitscan import Clip, Pipeline
+from explicitscan.datasets import Example
+from explicitscan.datasets.excerpts import excerpts
+from explicitscan.features.cache import FeatureCache
+from explicitscan.features.encoded import Encoded, Excerpt, Line, Timed
+from explicitscan.features.extraction import SecondLook
+from explicitscan.files import atomic_path
 from explicitscan.media import SAMPLE_RATE
-from explicitscan.networks.siglip import embed_captions
-from explicitscan.training import Example
-from recipes import picture_effects, prompts, sound_effects
-from recipes.shared_data import Row, read_table, stable_hash
+from explicitscan.networks import siglip, xclip
+from explicitscan.results import Utterance
+from recipes import sound_effects
+from recipes.shared_data import FOLDS, Row, read_table, stable_hash
 
 DEFAULT_WORK = user_cache_path("explicitscan-recipes")
-_RATE = 10
-_SOUND_COPIES = 6
-_SYNTHETIC_SOUNDS = 700
+#: The shipped heads score each second.
+STEP = 1.0
+BANGS = ("gunshot", "explosion")
+_COPIES_OF_A_BANG = 5
+_LONGEST_COPY = 6 * SAMPLE_RATE
+_SYNTHETIC_SOUNDS = 300
+_RHYTHMS = 400
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Sample:
-    """A row, or an augmented copy of it, as the instances that a head is shown."""
+    """A row, or an augmented copy of it, as the windows that a head is shown."""
 
     row: Row
-    instances: list[dict[str, Tensor]]
+    clip: Excerpt
     augmented: bool = False
 
 
@@ -41,81 +50,88 @@ def rng_for(*parts: str | int) -> np.random.Generator:
 
 
 class Material:
-    """Everything that heads are trained from. Each part is encoded when first asked for."""
+    """Everything that heads are trained from. Each part is encoded when first asked for, and cached."""
 
     def __init__(self, data: Path, work: Path = DEFAULT_WORK) -> None:
         self.data, self.work = data, work
         self.pipe = Pipeline(heads=[])
+        self.extractor = replace(self.pipe.extractor, step=STEP)
 
-    def _encode(self, sources: Sequence[Path | Clip], modality: str) -> list[list[dict[str, Tensor]]]:
-        cache = FeatureCache(self.pipe.extractor, [modality], self.work / "features")
-        clips: list[list[Encoded]] = cache.windows([Example(source) for source in sources], None)
-        return [[{modality: x[modality]} for w in clip for x in w.instances() if modality in x] for clip in clips]
-
-    @cached_property
-    def captions(self) -> dict[str, Tensor]:
-        acts = {act for table in (prompts.ACTS, prompts.TWINS) for group in table.values() for act in group}
-        texts = {setting.format(act) for act in acts for setting in prompts.SETTINGS} | set(prompts.EVERYDAY)
-        ordered = sorted(texts | {text for pair in prompts.CUES.values() for group in pair for text in group})
-        encoder = self.pipe.video_encoder
-        return dict(zip(ordered, embed_captions(encoder.model, ordered, encoder.compute), strict=True))
+    def encode(self, rows: Sequence[Row], streams: Collection[str], looks: Sequence[SecondLook] = ()) -> list[Sample]:
+        cache = FeatureCache(self.extractor, streams, self.work / "features", looks)
+        clips = excerpts(cache, [Example(Path(row.item), start=row.start, end=row.end) for row in rows], progress=None)
+        return list(map(Sample, rows, clips))
 
     @cached_property
-    def pictures(self) -> list[Sample]:
-        videos, stills = read_table(self.data, "video"), read_table(self.data, "stills")
-        scenes = [row.item for row in stills if (row.source, row.label, row.sealed) == ("fire", "normal", False)]
-        rows = videos + stills
-        sources = [Path(row.item) for row in rows] + [self._copy(row, scenes) for row in videos]
-        encoded = self._encode(sources, "video")
-        return [Sample(row, x, i >= len(rows)) for i, (row, x) in enumerate(zip(rows + videos, encoded, strict=True))]
+    def footage(self) -> list[Row]:
+        """The clips and stills whose labels hold for every second of them."""
+        rows = [row for table in ("video", "samples", "stills") for row in read_table(self.data, table)]
+        # The long fights are somewhere in their clips, and a road's still can't show whether it is a crash's moment.
+        return [row for row in rows if row.source not in ("long_cctv", "roads")]
 
-    def _copy(self, row: Row, scenes: Sequence[str]) -> Path:
-        """The clip as it might be uploaded: further away in a still scene, or worn and compressed."""
-        rng = rng_for(row.item)
-
-        def frames() -> Iterator[np.ndarray]:
-            effect = picture_effects.worn(rng)
-            if rng.random() < 0.4:
-                scene = picture_effects.read_frames(scenes[rng.integers(len(scenes))], 1)[0]
-                effect = picture_effects.inset(scene, rng.uniform(0.3, 0.6), rng)
-            yield from map(effect, picture_effects.read_frames(row.item, _RATE, seconds=4.5))
-
-        path = self.work / "copies" / row.source / Path(row.item).name
-        return picture_effects.write_video(path, frames(), _RATE, crf=str(rng.integers(22, 34)))
+    def embed(self, stream: str, texts: Collection[str]) -> dict[str, Tensor]:
+        """Vectors for sentences as `text`, or for captions in the space of `video` or `action`."""
+        encoder = self.pipe.streams[stream]
+        path = self.work / "texts" / f"{stream}-{stable_hash(encoder.identity(), str(encoder.compute)):08x}.safetensors"
+        known = load_file(path) if path.exists() else {}
+        if new := sorted(set(texts) - set(known), key=lambda text: (len(text), text)):
+            tower = {"video": siglip.embed_captions, "action": xclip.embed_captions}.get(stream)
+            vectors = tower(encoder.model, new, encoder.compute) if tower else torch.cat(encoder.encode(new))
+            known |= {text: vector.clone() for text, vector in zip(new, vectors, strict=True)}
+            with atomic_path(path) as draft:
+                save_file(known, draft)
+        return known
 
     @cached_property
     def sounds(self) -> list[Sample]:
-        # The sound of everyday life and of crowds is harmless too. The other videos' sound is silent or damaged.
-        videos = [row for row in read_table(self.data, "video") if row.source in ("everyday", "crowds")]
-        clips = [(row, sound_effects.read_sound(row.item)) for row in read_table(self.data, "audio") + videos]
-        clips = [(row, sound) for row, sound in clips if len(sound) and np.abs(sound).max() > 1e-3]
-        clips += [
-            (Row(str(i), "normal", "synthetic", str(i), False), sound_effects.harmless(rng_for("harmless", i)))
-            for i in range(_SYNTHETIC_SOUNDS)
+        """Recordings, the sound tracks of harmless footage and of crowds, and made-up sounds."""
+        cache = FeatureCache(self.extractor, ["audio"], self.work / "features")
+        samples = [
+            Sample(row, Excerpt.of(cache.get(Clip(audio=sound, sample_rate=SAMPLE_RATE))[0]), augmented)
+            for row, sound, augmented in self._recordings()
         ]
-        usable = (("esc10", "normal", False), ("screams", "normal", False), ("screams", "scream", False))
-        backgrounds = [sound for row, sound in clips if (row.source, row.label, row.sealed) in usable]
-        backgrounds += [sound for _, sound in clips[-100:]]
-        samples = []
+        tracks = [row for row in self.footage if row.source == "crowds" or row.harmless or row.source == "trailer"]
+        # A fight in a crowd has no bang in it, but a trailer's blasts do.
+        tracks = [row for row in tracks if row.source != "trailer" or row.label == "normal"]
+        samples += self.encode(tracks, ["video", "audio"])
+        return [sample for sample in samples if any(window.sound for window in sample.clip.inside)]
+
+    def _recordings(self) -> Iterator[tuple[Row, np.ndarray, bool]]:
+        def read(rows: Sequence[Row]) -> list[tuple[Row, np.ndarray]]:
+            sounds = ((row, sound_effects.read_sound(row.item)) for row in rows)
+            return [(row, sound) for row, sound in sounds if len(sound) and np.abs(sound).max() > 1e-3]
+
+        clips, tracks = read(read_table(self.data, "audio")), read([row for row in self.footage if row.harmless])
+        # A copy's background comes from its own fold, so that leaving a source out leaves out all of it.
+        backgrounds = [[sound for row, sound in tracks if row.fold == fold] for fold in range(len(FOLDS))]
+        hits = [sound for row, sound in clips if row.source == "drums"]
+        for index in range(_RHYTHMS):
+            clips.append(
+                (Row(f"rhythm {index}", "normal", "drums", "rhythms"), sound_effects.rhythm(hits, rng_for(index)))
+            )
+        for index in range(_SYNTHETIC_SOUNDS):
+            sound = sound_effects.harmless(rng_for("harmless", index))
+            clips.append((Row(str(index), "normal", "synthetic", str(index)), sound))
         for row, sound in clips:
-            count = {"sesa": 2 * _SOUND_COPIES, "synthetic": 1}.get(row.source, _SOUND_COPIES // 2)
-            copies = [sound_effects.degrade(sound, backgrounds, rng_for(row.item, i)) for i in range(count)]
-            encoded = self._encode([Clip(audio=x, sample_rate=SAMPLE_RATE) for x in (sound, *copies)], "audio")
-            samples += [Sample(row, instances, i > 0) for i, instances in enumerate(encoded) if instances]
-        return samples
+            yield row, sound, False
+            for index in range(_COPIES_OF_A_BANG if row.label in BANGS else 1):
+                copy = sound_effects.degrade(sound, backgrounds[row.fold], rng_for(row.item, index))
+                yield row, copy if row.label in BANGS else copy[:_LONGEST_COPY], True
 
     @cached_property
     def lines(self) -> list[Sample]:
         with Path(__file__).with_name("lines.csv").open(encoding="utf-8", newline="") as file:
-            own = [Row(line["text"], line["label"], "own", line["group"], False) for line in csv.DictReader(file)]
+            own = [Row(line["text"], line["label"], "own", line["group"]) for line in csv.DictReader(file)]
         rows = read_table(self.data, "text") + own
         # Transcripts and subtitles often lack capitals and punctuation, or are all capitals.
         plain = ["".join(c for c in row.item.lower() if c.isalnum() or c in " '") or row.item for row in rows]
         texts = [row.item for row in rows] + plain
-        order = sorted(range(len(texts)), key=lambda i: len(texts[i]))
-        tokens = dict(zip(order, self.pipe.text_encoder.encode(texts[i] for i in order), strict=True))
-        return [Sample(row, [{"text": tokens[i]}], i >= len(rows)) for i, row in enumerate(rows + rows)]
+        tokens = self.embed("text", texts)
 
+        def alone(text: str) -> Excerpt:
+            line = Line(Utterance(0, 1, text), {"text": Timed(tokens[text][None], torch.zeros(1))})
+            return Excerpt.of([Encoded(0, 1, speech=[line])])
 
-def stacked(samples: Sequence[Sample], modality: str) -> Tensor:
-    return torch.cat([instance[modality] for sample in samples for instance in sample.instances])
+        return [
+            Sample(row, alone(text), i >= len(rows)) for i, (row, text) in enumerate(zip(rows * 2, texts, strict=True))
+        ]

@@ -198,3 +198,29 @@ CUES = {
         (*ACTS["fight"], *ACTS["shooting"], *ACTS["explosion"], *ACTS["car_accident"], "a person in red clothes"),
     ),
 }
+
+#: The same for X-CLIP, in the manner of Kinetics' own labels: what shows each category, and what is mistaken for it.
+ACTIONS = {
+    "fight": (
+        ("fighting", "street fighting", "punching person", "brawling", "slapping", "headbutting", "kicking a person"),
+        (
+            *("walking", "talking", "standing", "sitting", "running", "dancing", "salsa dancing", "tango dancing"),
+            *("hugging", "kissing", "shaking hands", "celebrating", "applauding", "cheering crowd", "marching"),
+            *("playing ice hockey", "playing soccer", "playing basketball", "playing guitar", "playing drums"),
+            *("exercising", "lifting weights", "stretching", "gymnastics", "tai chi", "fencing", "kendo", "cooking"),
+            *("playing with a dog", "children playing", "hammering", "shopping", "a cartoon", "driving car"),
+        ),
+    ),
+    "car_accident": (
+        ("car crash", "cars colliding", "traffic accident", "motorcycle crash", "a car overturning"),
+        (
+            "driving car",
+            "traffic",
+            "parking a car",
+            "riding a motorcycle",
+            "crossing the road",
+            "car racing",
+            "walking",
+        ),
+    ),
+}

@@ -61,6 +61,8 @@ NORMAL = "normal"
 VIOLENT = "violent"
 #: Things in view that raise a segment's severity, and flag nothing alone.
 CUES = ("weapon seen", "blood seen")
+#: What the sound alone says: whether there is a bang, and whether it is a shot rather than a blast. These flag nothing.
+HEARD = ("bang heard", "shot heard")
 
 _DEFAULTS = (
     CategoryRecord("fight", counts_as="violence"),
@@ -149,7 +151,7 @@ class Category:
             object.__setattr__(self, name, texts)
         if not self.name.strip() or not self.name.isprintable():
             raise ExplicitScanError(f"A category's name must be one line of text, not {self.name!r}.")
-        if self.name in (NORMAL, *DEFAULT_CATEGORIES, *CUES):
+        if self.name in (NORMAL, *DEFAULT_CATEGORIES, *CUES, *HEARD):
             raise ExplicitScanError(f"The name {self.name!r} is built in. Choose another, or fine-tune that category.")
         if not self.descriptions and self.model is None and (self.min_age is None or self.threshold != 0.5):
             raise ExplicitScanError(f"Category {self.name!r} needs at least one description.")

@@ -45,6 +45,9 @@ def test_corrections_by_keyboard_survive_a_reload_and_become_a_dataset(page, rep
     for name, value in (("start", "7"), ("end", "9"), ("label", "=smoking")):
         page.fill(f"#add [name={name}]", value)
     page.keyboard.press("Enter")
+    expect(page.locator("article")).to_have_count(4)
+    # Chromium stores in another process, and on a busy machine a reload at once can get there first.
+    page.wait_for_timeout(1000)
     page.reload()
     with page.expect_download() as download:
         page.click("#download")

@@ -117,7 +117,8 @@ def test_publishing_never_overwrites_something_else(pipe, files):
         push(pipe, files)
 
 
-def test_publishing_replaces_only_an_earlier_pipeline(pipe, tmp_path):
+def test_publishing_replaces_only_an_earlier_pipeline(default_pipe, tmp_path):
+    pipe = default_pipe
     assert push(pipe, {"weights-mine.safetensors": b""})["delete_patterns"] is None
     pipe.save_pretrained(tmp_path / "saved")
     earlier = {path.name: path.read_bytes() for path in (tmp_path / "saved").iterdir()}

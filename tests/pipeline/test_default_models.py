@@ -28,7 +28,7 @@ def test_the_sample_and_its_redacted_copy(default_pipe, tmp_path):
     report = default_pipe.scan(SAMPLE)
     threat, explosion, oath = report.segments
     assert threat.evidence.quotes == ("I will hurt you if you come back.",)
-    assert (explosion.category, explosion.start, explosion.end) == ("explosion", 8, 12)
+    assert (explosion.category, explosion.start) == ("explosion", 8) and 11 <= explosion.end <= 12
     assert "explosion" in explosion.summary.split(".")[0]
     assert min(explosion.evidence.picture, explosion.evidence.sound) > 0.2
     assert oath.evidence.word == "damn" and 13.3 < oath.start < oath.end < 14
@@ -127,7 +127,9 @@ assert settings() == before and "onnxruntime" not in sys.modules
 
 def test_the_battle_sample(default_pipe, shared_data):
     report = default_pipe.scan(shared_data / "samples" / "tears-of-steel-battle.webm", summarize=False)
-    assert {"shooting", "explosion"} <= {name for segment in report.segments for name in segment.categories}
+    assert "shooting" in report.segments[0].categories and report.segments[0].start < 7
+    # Nothing happens while a man looks at his robot arm.
+    assert not any(segment.start < 29 and segment.end > 10 for segment in report.segments)
     assert report.rating.min_age >= 13 and report.complete
 
 

@@ -29,7 +29,7 @@ class AudioEncoder(Encoder[Any]):
     A window gives the tokens of each of its sound tracks in turn, and none if it is silent.
     """
 
-    default_model = "timm/resnet18.a1_in1k"
+    default_model = "openai/whisper-base"
     from_hub = True
     reads = "sound"
 

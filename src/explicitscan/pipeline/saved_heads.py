@@ -12,6 +12,8 @@ import torch
 from explicitscan.errors import ModelError
 from explicitscan.fusion import FUSIONS, Fusion
 from explicitscan.hub import saved
+from explicitscan.probes.action import ActionProbe
+from explicitscan.probes.context import ContextFusion
 from explicitscan.probes.highest import HighestProbe
 from explicitscan.probes.lone_peaks import LonePeakProbe
 from explicitscan.probes.lookalikes import LookalikeFusion
@@ -24,9 +26,11 @@ from explicitscan.scoring import Head, Output
 SHIPPED = Path(__file__).parents[1] / "data" / "default"
 #: Turns tensors into a file's name.
 Store = Callable[[dict[str, torch.Tensor]], str]
-_PROBES = (HighestProbe, LonePeakProbe, LookalikeFusion, PictureProbe, PooledProbe, PromptProbe, ViolenceFusion)
+_PROBES = (ActionProbe, ContextFusion, HighestProbe, LookalikeFusion, PictureProbe, PooledProbe, PromptProbe)
+# Only pipelines saved in format 1 have these.
+_RETIRED = (LonePeakProbe, ViolenceFusion)
 # A saved name can only ever select one of these, or a class that the caller passes.
-_BUILT_IN: dict[str, type[Fusion]] = {kind.__name__: kind for kind in (*_PROBES, *FUSIONS.values())}
+_BUILT_IN: dict[str, type[Fusion]] = {kind.__name__: kind for kind in (*_PROBES, *_RETIRED, *FUSIONS.values())}
 
 
 def is_custom(head: Head) -> bool:

@@ -1,4 +1,4 @@
-"""What a window's neighbours say about its score."""
+"""The doubt of lone peaks in pipelines that were saved in format 1."""
 
 import torch
 from torch import Tensor

@@ -1,4 +1,4 @@
-"""The picture half of the shipped head."""
+"""The shipped first look, which sees every second of the picture."""
 
 from collections.abc import Sequence
 
@@ -21,7 +21,7 @@ class PictureProbe(Fusion):
     """Captions, corrected a little by labelled video, plus motion.
 
     A free linear probe learns its training sources' settings and transfers badly. This one starts from violent
-    captions against harmless twins in the same settings, and `penalty` holds it there.
+    captions against harmless twins in the same settings, and its recipe holds it there.
 
     Args:
         captions: How many embeddings `acts`, `scenes` and `everyday` hold.
@@ -49,22 +49,20 @@ class PictureProbe(Fusion):
         self.motion = nn.Parameter(torch.zeros(num_categories, MOTION_DIM))
         self.stillness = nn.Parameter(torch.zeros(num_categories))
         self.bias = nn.Parameter(torch.zeros(num_categories))
-        #: What `penalty` charges for the correction and for the motion weights.
-        self.stiffness = (0.0, 0.0)
 
     def forward(self, features: Features) -> Tensor:
-        video = features["video"]
+        return self.weigh(features["video"], *self.read_captions(features["video"]))
+
+    def read_captions(self, video: Tokens) -> tuple[Tensor, Tensor]:
+        """For each view and category: how well the act's captions fit, and what everyday ones take off."""
         seen = embeddings_of(video)
-        looks = (self.acts(seen) + self.scenes(seen)) / 2 * self.gain + seen @ self.correction.T
-        looks = looks + (self.everyday(seen) + _ALLOWANCE).clamp(max=0)
+        return (self.acts(seen) + self.scenes(seen)) / 2, (self.everyday(seen) + _ALLOWANCE).clamp(max=0)
+
+    def weigh(self, video: Tokens, acts: Tensor, everyday: Tensor) -> Tensor:
+        """The part that is trained."""
+        looks = acts * self.gain + embeddings_of(video) @ self.correction.T + everyday
         main, moving = (video.mask & (video.part(name).tokens[..., 0] > 0.5) for name in ("main", "moving"))
         doubted = torch.maximum(looks, Tokens(looks, main).max()[:, None] - _MOST_DOUBT)
         look = torch.lerp(Tokens(looks, video.mask).max(), Tokens(doubted, main).mean(), self.consensus)
         motion = Tokens(((video.part("motion").tokens - self.motion_mean) / self.motion_scale).clamp(-3, 3), moving)
         return look + motion.mean() @ self.motion.T + self.stillness * ~motion.present[:, None] + self.bias
-
-    def penalty(self) -> Tensor:
-        # The first motion statistic, change that flow can't explain, means the same in every source and goes free.
-        return (
-            self.stiffness[0] * self.correction.square().sum() + self.stiffness[1] * self.motion[:, 1:].square().sum()
-        )

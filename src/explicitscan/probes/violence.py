@@ -1,4 +1,4 @@
-"""The shipped head for the six physical categories."""
+"""The head for the six physical categories in pipelines that were saved in format 1."""
 
 from collections.abc import Sequence
 

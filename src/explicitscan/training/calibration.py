@@ -18,7 +18,7 @@ _ENOUGH = 10
 # A user's label knows only their clips. With less held-back footage without it, it may fire on anything unfamiliar.
 _ENOUGH_SECONDS = 600.0
 # The share of the harmless stand-ins that such a label's threshold must then lie above. They overstate what is like it.
-_CLEARED = 0.9
+_CLEARED = 0.95
 
 
 def calibrate(earlier: Sequence[Head], head: Head, held: Sequence[Bag], harmless: Sequence[Excerpt] = ()) -> Head:

@@ -1,6 +1,6 @@
-"""Ways in which real uploads differ from clean clips."""
+"""Reading and writing the frames of made-up footage."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from pathlib import Path
 
 import av
@@ -9,9 +9,6 @@ import numpy as np
 
 from explicitscan.files import atomic_path
 from explicitscan.media import SAMPLE_RATE, open_media
-from explicitscan.media.base import resize
-
-Effect = Callable[[np.ndarray], np.ndarray]
 
 
 def read_frames(path: str, rate: float, seconds: float = 1e9) -> list[np.ndarray]:
@@ -42,40 +39,3 @@ def write_video(
             block.sample_rate, block.pts = SAMPLE_RATE, 0
             container.mux(audio.encode(block) + audio.encode(None))
     return path
-
-
-def inset(scene: np.ndarray, share: float, rng: np.random.Generator) -> Effect:
-    """Shrink a clip to `share` of the width of a still scene."""
-    scene = resize(scene, 960, 540)
-    across, down = rng.random(2)
-
-    def effect(image: np.ndarray) -> np.ndarray:
-        width = round(960 * share)
-        height = min(round(width * image.shape[0] / image.shape[1]), 540)
-        left, top = round(across * (960 - width)), round(down * (540 - height))
-        canvas = scene.copy()
-        canvas[top : top + height, left : left + width] = resize(image, width, height)
-        return canvas
-
-    return effect
-
-
-def worn(rng: np.random.Generator) -> Effect:
-    """A random mix of mirroring, blur, darkness, grey, a caption and bars."""
-    mirror, blur, dark, grey, caption, bars = rng.random(6) < (0.5, 0.4, 0.35, 0.3, 0.3, 0.3)
-    softness, light = rng.uniform(0.002, 0.005), rng.uniform(0.4, 0.8)
-
-    def effect(image: np.ndarray) -> np.ndarray:
-        height, width = image.shape[:2]
-        image = cv2.flip(image, 1) if mirror else image.copy()
-        if blur:
-            image = cv2.GaussianBlur(image, (0, 0), softness * width)
-        if dark:
-            image = cv2.convertScaleAbs(image, alpha=light)
-        if grey:
-            image = cv2.cvtColor(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY), cv2.COLOR_GRAY2RGB)
-        if caption:
-            cv2.putText(image, "you have to see this", (width // 6, height * 7 // 8), 0, width / 520, (255,) * 3, 2)
-        return np.pad(image, ((0, 0), (width // 4,) * 2, (0, 0))) if bars else image
-
-    return effect
