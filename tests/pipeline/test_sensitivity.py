@@ -1,3 +1,5 @@
+import copy
+
 import numpy as np
 import pytest
 
@@ -25,6 +27,7 @@ def test_a_threshold_holds_at_any_sensitivity_and_changes_no_other_pipeline(pipe
     strict = pipe.replace(thresholds={"fight": 0.7}).replace(sensitivity="high", thresholds={"riot": 0.9})
     assert (strict.thresholds["fight"], strict.thresholds["riot"], peaks(strict)) == (0.7, 0.9, [1.0])
     assert peaks(strict.replace(thresholds={"fight": None})) == [0.4, 0.6, 1.0]
+    assert peaks(copy.deepcopy(strict)) == [1.0]
     assert pipe.thresholds["fight"] == 0.5 and strict.fingerprint() != pipe.fingerprint()
 
 

@@ -9,7 +9,6 @@ and what those do to the rating. A `Summarizer` puts them into words.
 """
 
 from collections.abc import Generator, Iterable, Mapping, Sequence
-from types import MappingProxyType
 from typing import Any
 
 import numpy as np
@@ -102,8 +101,8 @@ class Pipeline(Parts):
             raise ExplicitScanError(f"{name} has no weights. Train it with finetune(pipe, data, fusion=...).")
         heads = shipped_heads() if heads is None else heads
         self.heads, self.categories = assembly.choose_categories(heads, requested, encoders, device)
-        self.streams = MappingProxyType(encoders)
-        self.fixed_thresholds = MappingProxyType(assembly.check_thresholds(thresholds, self.heads))
+        self.streams = encoders
+        self.fixed_thresholds = assembly.check_thresholds(thresholds, self.heads)
         assembly.check_fit(heads_for(self.heads, self.categories), encoders, self.segmenter.window)
 
     @classmethod
