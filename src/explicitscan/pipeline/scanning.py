@@ -10,7 +10,7 @@ from explicitscan.pipeline import storage
 from explicitscan.pipeline.parts import Parts
 from explicitscan.policy import Policy
 from explicitscan.progress import Callback
-from explicitscan.rating import Profanity, rate
+from explicitscan.rating import rate
 from explicitscan.report import Report, Segment, Source
 from explicitscan.scoring.following import Follower, Scored
 from explicitscan.summarizer import describe
@@ -102,7 +102,7 @@ class Scan:
             thresholds=dict(pipe.thresholds),
             uncalibrated=pipe.uncalibrated,
             records=self._records,
-            words=None if pipe.profanity.words == Profanity().words else pipe.profanity.words,
+            words=pipe.profanity.custom_words,
         )
 
     def _models(self) -> dict[str, str]:

@@ -50,7 +50,7 @@ def _choices(pipe: Parts, store: Store | None) -> dict[str, Any]:
         "segmenter": pipe.segmenter.config(),
         "heads": [describe_head(head, store) for head in pipe.heads],
         # The shipped list isn't frozen into the folder.
-        "profanity": None if store and pipe.profanity.words == Profanity().words else pipe.profanity.words,
+        "profanity": pipe.profanity.custom_words if store else pipe.profanity.words,
     }
 
 

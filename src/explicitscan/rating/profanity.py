@@ -5,6 +5,7 @@ import tomllib
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from importlib.resources import files
 from itertools import accumulate, pairwise
 from pathlib import Path
@@ -53,7 +54,7 @@ class Profanity:
 
     def __init__(self, words: Mapping[str, Sequence[str]] | None = None) -> None:
         if words is None:
-            words = tomllib.loads(files("explicitscan").joinpath("data/profanity.toml").read_text("utf-8"))
+            words = _shipped_words()
         for name, entries in words.items():
             if name not in _LISTS:
                 raise unknown("profanity tier", name, _LISTS)
@@ -63,6 +64,11 @@ class Profanity:
                 raise ExplicitScanError(f"The profanity tier {name!r} must be a list of words.")
         self.words = {name: list(words.get(name, ())) for name in _LISTS}
         self._patterns = {name: _compile(entries) for name, entries in self.words.items()}
+
+    @property
+    def custom_words(self) -> dict[str, list[str]] | None:
+        """`words`, or None if they are the shipped list, which reports and saved pipelines don't repeat."""
+        return None if self.words == _shipped_words() else self.words
 
     @classmethod
     def load(cls, path: StrPath) -> "Profanity":
@@ -133,6 +139,11 @@ def _split(text: str) -> list[tuple[int, int, str]]:
     origins = [(start, end) for start, end, folded in letters for _ in folded]
     matches = _WORD.finditer("".join(folded for _, _, folded in letters))
     return [(origins[match.start()][0], origins[match.end() - 1][1], match[0]) for match in matches]
+
+
+@cache
+def _shipped_words() -> dict[str, list[str]]:
+    return tomllib.loads(files("explicitscan").joinpath("data/profanity.toml").read_text("utf-8"))
 
 
 def _compile(entries: Iterable[str]) -> re.Pattern[str]:
