@@ -19,9 +19,9 @@ from explicitscan.training import Dataset, Evaluation, Example, evaluate
 from recipes.build import Recipe, arguments
 from recipes.frames import read_frames
 from recipes.material import BANGS, Material, rng_for
-from recipes.pooled import train_threat
 from recipes.shared_data import FOLDS, Row, read_table
 from recipes.sound_effects import read_sound
+from recipes.threats import train_threat
 
 
 def show(measure: str, figure: str) -> None:
@@ -79,7 +79,7 @@ class Benchmark:
 
     def threats(self) -> None:
         material = self._material
-        pipe = material.pipe.replace(heads=[train_threat(material, material.lines)], categories=["threat"])
+        pipe = material.pipe.replace(heads=[train_threat(material)], categories=["threat"])
         with Path(__file__).with_name("fresh_lines.csv").open(encoding="utf-8", newline="") as file:
             lines = [(line["text"], line["label"] == "threat") for line in csv.DictReader(file)]
         silence = np.zeros(2 * SAMPLE_RATE)

@@ -22,8 +22,8 @@ from explicitscan.scoring.sensitivity import SENSITIVITIES
 from explicitscan.times import merge, overlap
 from recipes.build import Recipe, arguments
 from recipes.material import Material, Sample, rng_for
-from recipes.pooled import train_threat
 from recipes.shared_data import FOLDS, Row, read_table
+from recipes.threats import train_threat
 
 #: Each source of events, its label, and the categories that count as finding it.
 EVENTS = {
@@ -146,5 +146,5 @@ def report(measure: Measure) -> None:
 if __name__ == "__main__":
     options = arguments(__doc__).parse_args()
     recipe = Recipe(Material(options.data, options.work))
-    threat = train_threat(recipe.material, recipe.material.lines)
+    threat = train_threat(recipe.material)
     report(Measure(Footage(recipe), [[*recipe.violence(fold), threat] for fold in range(len(FOLDS))]))

@@ -13,8 +13,9 @@ from recipes.composing import Piece, Scene, compose
 from recipes.joining import train_fusion
 from recipes.material import DEFAULT_WORK, Material, Sample
 from recipes.picture import Pictures
-from recipes.pooled import train_sound, train_threat
+from recipes.pooled import train_sound
 from recipes.shared_data import DEFAULT_DATA, FOLDS
+from recipes.threats import train_threat
 
 
 def arguments(description: str | None) -> argparse.ArgumentParser:
@@ -61,7 +62,7 @@ class Recipe:
         return [*self.probes(without), train_fusion(self.material, [x for x in self.scenes if x.fold != without])]
 
     def pipeline(self) -> Pipeline:
-        heads = [*self.violence(), train_threat(self.material, self.material.lines), self.pictures.cues()]
+        heads = [*self.violence(), train_threat(self.material), self.pictures.cues()]
         return self.material.pipe.replace(heads=heads, categories=DEFAULT_CATEGORIES)
 
 

@@ -1,6 +1,5 @@
 """The labelled data and its augmented copies, as tokens."""
 
-import csv
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -16,12 +15,11 @@ from explicitscan import Clip, Pipeline
 from explicitscan.datasets import Example
 from explicitscan.datasets.excerpts import excerpts
 from explicitscan.features.cache import FeatureCache
-from explicitscan.features.encoded import Encoded, Excerpt, Line, Timed
+from explicitscan.features.encoded import Excerpt
 from explicitscan.features.extraction import SecondLook
 from explicitscan.files import atomic_path
 from explicitscan.media import SAMPLE_RATE
 from explicitscan.networks import siglip, xclip
-from explicitscan.results import Utterance
 from recipes import sound_effects
 from recipes.shared_data import FOLDS, Row, read_table, stable_hash
 
@@ -117,21 +115,3 @@ class Material:
             for index in range(_COPIES_OF_A_BANG if row.label in BANGS else 1):
                 copy = sound_effects.degrade(sound, backgrounds[row.fold], rng_for(row.item, index))
                 yield row, copy if row.label in BANGS else copy[:_LONGEST_COPY], True
-
-    @cached_property
-    def lines(self) -> list[Sample]:
-        with Path(__file__).with_name("lines.csv").open(encoding="utf-8", newline="") as file:
-            own = [Row(line["text"], line["label"], "own", line["group"]) for line in csv.DictReader(file)]
-        rows = read_table(self.data, "text") + own
-        # Transcripts and subtitles often lack capitals and punctuation, or are all capitals.
-        plain = ["".join(c for c in row.item.lower() if c.isalnum() or c in " '") or row.item for row in rows]
-        texts = [row.item for row in rows] + plain
-        tokens = self.embed("text", texts)
-
-        def alone(text: str) -> Excerpt:
-            line = Line(Utterance(0, 1, text), {"text": Timed(tokens[text][None], torch.zeros(1))})
-            return Excerpt.of([Encoded(0, 1, speech=[line])])
-
-        return [
-            Sample(row, alone(text), i >= len(rows)) for i, (row, text) in enumerate(zip(rows * 2, texts, strict=True))
-        ]

@@ -82,6 +82,7 @@ class Evidence:
         word: For profanity, the word itself.
         weapon: Whether a weapon was seen.
         blood: Whether blood was seen.
+        scene: The captioner's own words for what is on screen. None when summaries are off, or with no picture.
     """
 
     picture: float | None = None
@@ -91,6 +92,7 @@ class Evidence:
     word: str | None = None
     weapon: bool = False
     blood: bool = False
+    scene: str | None = None
 
     @property
     def shares(self) -> str:
@@ -137,6 +139,8 @@ class Gap:
     """A range that could not be examined, in one modality or in all.
 
     Attributes:
+        modality: `speech` is a voice that could not be made out. `language` is speech or subtitles that were read, but
+            in a language whose swearing can't be checked.
         stream: Set if what went unread is a whole side track, and never for the main picture or sound. Media that is
             appended to a file, and an image's further pages, are numbered after the file's own streams.
         lasting: Whether scanning again would give the same gap. Damage is not, since it may be a passing fault.
@@ -145,7 +149,7 @@ class Gap:
     start: Seconds
     end: Seconds
     cause: str
-    modality: Literal["all", "picture", "sound", "subtitles"] = "all"
+    modality: Literal["all", "picture", "sound", "subtitles", "speech", "language"] = "all"
     stream: int | None = None
     lasting: bool = False
 
