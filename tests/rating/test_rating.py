@@ -2,7 +2,7 @@ import pytest
 
 from explicitscan.categories import CategoryRecord, record_of
 from explicitscan.rating import judge_severity, rate
-from explicitscan.report import SEVERITIES, Finding
+from explicitscan.report import SEVERITIES, Evidence, Finding
 from tests.reports import make_segment
 
 
@@ -10,7 +10,7 @@ from tests.reports import make_segment
     ("system", "expected"),
     [
         ("MPA", [("G", 0), ("PG", 8), ("PG-13", 13), ("R", 17)]),
-        ("US TV", [("TV-G", 0), ("TV-PG", 8), ("TV-14", 14), ("TV-MA", 17)]),
+        ("US TV", [("TV-G", 0), ("TV-PG", 8), ("TV-PG", 8), ("TV-14", 14)]),
         ("bbfc", [("U", 0), ("PG", 8), ("12", 12), ("15", 15)]),
     ],
 )
@@ -20,10 +20,39 @@ def test_each_severity_has_its_label(system, expected):
     assert "violence and language only" in ratings[0].scope
 
 
-def test_the_mpa_counts_expletives():
-    words = [make_segment(i, i + 0.3, "profanity", 1.0, "strong") for i in range(2)]
-    assert (rate(words[:1]).label, rate(words).label) == ("PG-13", "R")
+def labels(segments):
+    return [rate(segments, system).label for system in ("mpa", "tv", "bbfc")]
+
+
+@pytest.mark.parametrize(
+    ("tier", "count", "expected"),
+    [
+        ("mild", 3, ["PG", "TV-PG", "PG"]),
+        ("moderate", 3, ["PG", "TV-14", "12"]),
+        ("strong", 1, ["PG-13", "TV-MA", "12"]),
+        ("strong", 2, ["R", "TV-MA", "15"]),
+    ],
+)
+def test_strong_expletives_are_counted(tier, count, expected):
+    words = [make_segment(i, i + 0.3, "profanity", 1.0, tier) for i in range(count)]
+    assert labels(words) == expected
     assert rate(words, "tv").descriptors == ["L"]
+
+
+@pytest.mark.parametrize(
+    ("category", "severity", "seconds", "blood", "expected"),
+    [
+        ("fight", "strong", 70, False, ["R", "TV-14", "15"]),
+        ("fight", "strong", 8, True, ["R", "TV-MA", "15"]),
+        ("fight", "strong", 10, True, ["R", "TV-MA", "18"]),
+        ("fight", "moderate", 10, True, ["PG-13", "TV-PG", "12"]),
+        ("threat", "strong", 10, True, ["R", "TV-14", "15"]),
+    ],
+)
+def test_the_highest_labels_need_a_strong_act_with_blood(category, severity, seconds, blood, expected):
+    segment = make_segment(0, seconds, category, severity=severity, evidence=Evidence(blood=blood))
+    assert labels([segment]) == expected
+    assert ("with blood" in rate([segment], "tv").reasons[0]) == ("TV-MA" in expected)
 
 
 def test_every_category_of_a_segment_counts_and_the_cause_is_named():

@@ -3,32 +3,39 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from explicitscan.categories import DEFAULT_CATEGORIES, SEVERITIES, CategoryRecord, Severity, record_of, unchecked
+from explicitscan.categories import DEFAULT_CATEGORIES, SEVERITIES, CategoryRecord, record_of, unchecked
 from explicitscan.errors import unknown
 from explicitscan.results import Rating, Segment
 from explicitscan.times import timestamp
 
 _TIMES_QUOTED = 3
+# The BBFC gives no number for "dwells on injury", so this one is ours.
+_DWELLING_SECONDS = 10.0
 _DESCRIPTORS: dict[str | None, str] = {"violence": "V", "language": "L"}
 
 
 @dataclass(frozen=True)
 class System:
-    """A board's labels with their minimum ages, lowest first, and the label that each tier of swearing earns.
-
-    Mild, moderate and strong violence earn the second, third and fourth label. Only a `min_age` earns a higher one.
-    """
+    """A board's labels with their minimum ages, lowest first, and the label that each kind of finding earns."""
 
     ages: dict[str, int]
+    #: What mild, moderate and strong violence earn.
+    violence: tuple[str, str, str]
+    #: What strong violence with blood in view earns: briefly, and when it lasts.
+    bloody: tuple[str, str]
+    #: What mild, moderate and strong language earn.
     language: tuple[str, str, str]
     #: What two or more strong expletives earn.
     repeated: str
 
-    def age_for(self, record: CategoryRecord, severity: Severity, expletives: int) -> int | None:
-        """The minimum age that one finding asks for, or None if its category isn't rated."""
+    def age_for(self, record: CategoryRecord, segment: Segment, expletives: int) -> int | None:
+        """The minimum age that one of a segment's categories asks for, or None if it isn't rated."""
+        severity = segment.categories[record.name].severity
         tier, age = SEVERITIES.index(severity), None
-        if record.counts_as == "violence":
-            age = list(self.ages.values())[tier + 1]
+        if _graphic(record, segment):
+            age = self.ages[self.bloody[segment.end - segment.start >= _DWELLING_SECONDS]]
+        elif record.counts_as == "violence":
+            age = self.ages[self.violence[tier]]
         elif record.counts_as == "language":
             age = self.ages[self.repeated if severity == "strong" and expletives > 1 else self.language[tier]]
         return age if record.min_age is None else max(age or 0, record.min_age)
@@ -39,9 +46,27 @@ class System:
 
 
 SYSTEMS = {
-    "mpa": System({"G": 0, "PG": 8, "PG-13": 13, "R": 17, "NC-17": 18}, ("PG", "PG", "PG-13"), "R"),
-    "tv": System({"TV-G": 0, "TV-PG": 8, "TV-14": 14, "TV-MA": 17}, ("TV-PG", "TV-14", "TV-MA"), "TV-MA"),
-    "bbfc": System({"U": 0, "PG": 8, "12": 12, "15": 15, "18": 18}, ("PG", "12", "15"), "15"),
+    "mpa": System(
+        ages={"G": 0, "PG": 8, "PG-13": 13, "R": 17, "NC-17": 18},
+        violence=("PG", "PG-13", "R"),
+        bloody=("R", "R"),
+        language=("PG", "PG", "PG-13"),
+        repeated="R",
+    ),
+    "tv": System(
+        ages={"TV-G": 0, "TV-PG": 8, "TV-14": 14, "TV-MA": 17},
+        violence=("TV-PG", "TV-PG", "TV-14"),
+        bloody=("TV-MA", "TV-MA"),
+        language=("TV-PG", "TV-14", "TV-MA"),
+        repeated="TV-MA",
+    ),
+    "bbfc": System(
+        ages={"U": 0, "PG": 8, "12": 12, "15": 15, "18": 18},
+        violence=("PG", "12", "15"),
+        bloody=("15", "18"),
+        language=("PG", "12", "12"),
+        repeated="15",
+    ),
 }
 
 
@@ -78,12 +103,13 @@ def rate(
     unrated: dict[str, list[int]] = {}
     letters: dict[int, set[str]] = {}
     for index, category, severity in findings:
-        age = board.age_for(category, severity, expletives)
+        age = board.age_for(category, segments[index], expletives)
         if age is None:
             unrated.setdefault(category.name, []).append(index)
         elif age and (index not in review or category.min_age is not None):
             age = max(age, board.ages[board.label_for(age)])
             what = f"{severity} {category.name}" if category.counts_as else category.name
+            what += " with blood" * _graphic(category, segments[index])
             earned.setdefault((age, what), []).append(index)
             letters.setdefault(age, set()).update(_DESCRIPTORS.get(category.counts_as, ""))
 
@@ -113,6 +139,10 @@ def rate(
         scope=_scope([record(name) for name in checked]),
         unrated=list(unrated),
     )
+
+
+def _graphic(record: CategoryRecord, segment: Segment) -> bool:
+    return record.physical and segment.evidence.blood and segment.categories[record.name].severity == "strong"
 
 
 def _reason(what: str, segments: Sequence[Segment]) -> str:
