@@ -32,6 +32,12 @@ class ModelStage:
         """Load the model."""
         raise NotImplementedError
 
+    def download(self) -> None:
+        """Fetch all that any later use of the model needs, and check that it loads."""
+        self.build()
+        if self.from_hub:
+            backbones.fetch_towers(self.model)
+
     @property
     def network(self) -> Any:
         """The loaded model."""

@@ -9,6 +9,10 @@ from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 from explicitscan.errors import ExplicitScanError, ModelError
+from explicitscan.hub import ranges
+from explicitscan.hub.meter import downloading, relay_to
+from explicitscan.hub.towers import Tower, file_of, towers_of
+from explicitscan.progress import reporting
 
 T = TypeVar("T")
 
@@ -27,25 +31,38 @@ _WEIGHTS = "model.safetensors"
 _INDEX = "model.safetensors.index.json"
 _ANY_WEIGHTS = "model*.safetensors"
 # Data only: no pickles and no code.
-_PATTERNS = ("*.json", _WEIGHTS, "*.txt", "*.jinja")
+_DESCRIPTIONS = ("*.json", "*.txt", "*.jinja")
+_PATTERNS = (*_DESCRIPTIONS, _WEIGHTS)
 # transformers patches torch while it builds a model, so one model loads at a time.
 LOADING = threading.RLock()
 
 
-def fetch(name: str, patterns: Sequence[str] = _PATTERNS, *, refresh: bool = False) -> Path:
-    """The folder that holds a model. A cached copy is used without touching the network, unless `refresh` is set."""
+def fetch(name: str, patterns: Sequence[str] = _PATTERNS, *, refresh: bool = False, tower: Tower | None = None) -> Path:
+    """The folder that holds a model. A cached copy is used without touching the network, unless `refresh` is set.
+
+    Args:
+        tower: If the model has such a tower, the rest of its weights may be left out.
+    """
     if Path(name).is_dir():
         return Path(name)
     try:
+        if tower and _WEIGHTS in patterns and (folder := _tower_alone(name, tower, refresh)):
+            return folder
         folder = _snapshot(name, patterns, refresh)
         if _WEIGHTS in patterns and not (folder / _WEIGHTS).exists():
             # Only now is it known which shards are loaded. A repository may hold other precisions beside them.
             folder = _snapshot(name, [*patterns, *(_shards(folder) or [_ANY_WEIGHTS])], refresh)
     except Exception as error:  # The client raises its own, its HTTP library's and the system's errors.
         if not refresh:
-            return fetch(name, patterns, refresh=True)
+            return fetch(name, patterns, refresh=True, tower=tower)
         raise ModelError(f"Can't download the model {name}: {_why_refused(name, error)}") from error
     return folder
+
+
+def fetch_towers(name: str) -> None:
+    """Fetch each of a model's towers that is ever used, even those that its stage doesn't load."""
+    for tower in towers_of(fetch(name, ["config.json"])):
+        fetch(name, tower=tower)
 
 
 def revision(name: str) -> str | None:
@@ -82,20 +99,25 @@ def weight_files(folder: Path) -> list[Path]:
     return [folder / name for name in _shards(folder)] or sorted(folder.glob(_ANY_WEIGHTS))
 
 
-def load(name: str, build: Callable[[Path], T]) -> T:
-    """Fetch a model and call `build` on its folder."""
+def load(name: str, build: Callable[[Path], T], tower: Tower | None = None) -> T:
+    """Fetch a model, whole unless a tower is named, and call a `build` that uses transformers on its folder."""
     with LOADING, _quiet():
-        return read(name, build)
+        return read(name, build, tower=tower)
 
 
-def read(name: str, build: Callable[[Path], T], patterns: Sequence[str] = _PATTERNS) -> T:
-    """Call `build` on a model's folder. If that fails, finish any download that was interrupted and try again."""
+def read(
+    name: str, build: Callable[[Path], T], patterns: Sequence[str] = _PATTERNS, tower: Tower | None = "pictures"
+) -> T:
+    """Call `build` on a model's folder. If that fails, finish any download that was interrupted and try again.
+
+    Of a model with towers, a scan reads only the one for pictures.
+    """
     try:
-        return build(fetch(name, patterns))
+        return build(fetch(name, patterns, tower=tower))
     except ExplicitScanError:
         raise
     except Exception:  # Each missing file fails in its own way.
-        folder = fetch(name, patterns, refresh=True)
+        folder = fetch(name, patterns, refresh=True, tower=tower)
     try:
         return build(folder)
     except ExplicitScanError:
@@ -156,22 +178,43 @@ def _quiet() -> Iterator[None]:
 
 def _snapshot(name: str, patterns: Sequence[str], refresh: bool) -> Path:
     from huggingface_hub import snapshot_download
-    from huggingface_hub.utils.tqdm import tqdm
-
-    class Silent(tqdm):
-        def __init__(self, *args: Any, **options: Any) -> None:
-            super().__init__(*args, **options | {"disable": True})
 
     repository, commit = _split(name)
-    folder = snapshot_download(
-        repository,
-        revision=commit,
-        allow_patterns=list(patterns),
-        ignore_patterns=["*/*"],
-        local_files_only=not refresh,
-        tqdm_class=Silent,
-    )
+    # The other files are too small to wait for.
+    weighty = refresh and any(pattern.endswith(".safetensors") for pattern in patterns)
+    with downloading(repository) if weighty else reporting(False, repository) as advance:
+        folder = snapshot_download(
+            repository,
+            revision=commit,
+            allow_patterns=list(patterns),
+            ignore_patterns=["*/*"],
+            local_files_only=not refresh,
+            tqdm_class=relay_to(advance),
+        )
     return Path(folder)
+
+
+def _tower_alone(name: str, tower: Tower, refresh: bool) -> Path | None:
+    """The snapshot with one tower's weights in it, or None if the whole model is there already or must be fetched."""
+    from huggingface_hub import hf_hub_url
+
+    folder = _snapshot(name, ["config.json"], refresh)
+    prefixes = towers_of(folder).get(tower)
+    if not prefixes or (folder / _WEIGHTS).exists() or _shards(folder):
+        return None
+    repository, path = without_revision(name), file_of(folder, tower)
+    if tower == "text":
+        # Its tokenizer. The commit is named, since a branch may have moved by now.
+        _snapshot(f"{repository}@{folder.name}", _DESCRIPTIONS, refresh)
+    if refresh:
+        url = hf_hub_url(repository, _WEIGHTS, revision=folder.name)
+        if not ranges.serves_ranges(url):
+            return None
+        with downloading(f"{repository} ({tower})") as advance:
+            ranges.download_tensors(url, prefixes, path, advance)
+    elif not path.exists():
+        raise FileNotFoundError(path)
+    return folder
 
 
 def _shards(folder: Path) -> list[str]:

@@ -24,8 +24,7 @@ class Checkpoint:
         self.config: dict[str, Any] = json.loads((folder / "config.json").read_bytes())
         if self.config.get("model_type") not in model_types:
             raise ValueError(f"it is a {self.config.get('model_type')} model, not {' or '.join(model_types)}")
-        files = [safe_open(path, "pt") for path in weight_files(folder)]
-        self._files = {name: file for file in files for name in file.keys()}  # noqa: SIM118
+        self._files = {name: path for path in weight_files(folder) for name in safe_open(path, "pt").keys()}  # noqa: SIM118
         self._prefix = ""
 
     def __truediv__(self, name: str) -> "Checkpoint":
@@ -37,9 +36,14 @@ class Checkpoint:
         return self._prefix + name in self._files
 
     def __getitem__(self, name: str) -> Tensor:
+        return self._mapped(name).to(torch.float32, copy=True)
+
+    def _mapped(self, name: str) -> Tensor:
+        """A tensor with a mapping of its own. A shared one would hold on to every page that has been read."""
         if name not in self:
             raise ValueError(f"it has no safetensors weights named {self._prefix}{name}")
-        return self._files[self._prefix + name].get_tensor(self._prefix + name).float()
+        with safe_open(self._files[self._prefix + name], "pt") as file:
+            return file.get_tensor(self._prefix + name)
 
     def numbered(self, name: str) -> list["Checkpoint"]:
         """The parts `name.0`, `name.1` and so on."""
@@ -54,10 +58,11 @@ class Checkpoint:
         return self._fill(nn.LayerNorm(len(self[f"{name}.weight"]), epsilon, device="meta"), name)
 
     def embedding(self, name: str) -> nn.Embedding:
-        return nn.Embedding.from_pretrained(self[f"{name}.weight"], freeze=False)
+        # Few of a table's rows are ever looked up, so it stays in its file.
+        return nn.Embedding.from_pretrained(self._mapped(f"{name}.weight").float(), freeze=False)
 
     def convolution(self, name: str, stride: int, padding: int = 0) -> nn.Module:
-        outputs, inputs, *kernel = self[f"{name}.weight"].shape
+        outputs, inputs, *kernel = self._mapped(f"{name}.weight").shape
         kind = nn.Conv1d if len(kernel) == 1 else nn.Conv2d
         return self._fill(
             kind(inputs, outputs, kernel[0], stride, padding, bias=f"{name}.bias" in self, device=torch.device("meta")),

@@ -48,19 +48,20 @@ class Compute:
         bias = torch.cat([x.weight.new_zeros(len(x.weight)) if x.bias is None else x.bias.detach() for x in layers])
         if self.int8:
             return Int8Linear(weights, bias.to(self.dtype), self.int8)
-        weight = torch.cat(weights)
+        weight = torch.cat(weights) if len(weights) > 1 else weights[0]
         joined = nn.Linear(weight.shape[1], weight.shape[0], device="meta")
         joined.weight, joined.bias = (nn.Parameter(x.to(self.device, self.dtype)) for x in (weight, bias))
         return joined
 
     def convert(self, model: nn.Module) -> nn.Module:
-        """Move a model here. Its tensors are copied, so that its checkpoint needn't stay in memory."""
+        """Move a model here. Tensors that need no change stay where they are, which may be in a mapped file."""
         if self.int8:
             for name, layer in list(model.named_modules()):
                 if name and isinstance(layer, nn.Linear):
                     model.set_submodule(name, self.linear(layer))
         for parameter in model.parameters():
-            parameter.data = parameter.data.to(self.device, self.dtype, copy=True)
+            # One tensor left in a file would keep in memory all the others that were read to be rounded.
+            parameter.data = parameter.data.to(self.device, self.dtype, copy=bool(self.int8))
         return model.to(self.device)
 
 

@@ -10,6 +10,7 @@ from torch import Tensor, nn
 
 from explicitscan.hub import backbones
 from explicitscan.hub.checkpoint import Checkpoint
+from explicitscan.hub.towers import variant_of
 from explicitscan.networks.blocks import Block, FeedForward
 from explicitscan.networks.precision import Compute
 
@@ -69,9 +70,11 @@ def embed_captions(model: str, captions: Sequence[str], compute: Compute) -> Ten
     """Unit vectors for captions. The text tower is large, so it is loaded for this call only."""
     from transformers import AutoTokenizer, SiglipTextModel
 
-    tower, tokenizer = backbones.load(
-        model, lambda folder: (backbones.pretrained(SiglipTextModel, folder), AutoTokenizer.from_pretrained(folder))
-    )
+    def build(folder: Path) -> tuple[Any, Any]:
+        tower = backbones.pretrained(SiglipTextModel, folder, variant=variant_of(folder, "text"))
+        return tower, AutoTokenizer.from_pretrained(folder)
+
+    tower, tokenizer = backbones.load(model, build, "text")
     # SigLIP 2 was trained on lower-case text, padded to a fixed length.
     ids = tokenizer(
         [caption.lower() for caption in captions],
