@@ -4,7 +4,8 @@ import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 
-_START_CODE = b"\0\0\1"
+from explicitscan.rewriting.units import START_CODE, escape, join_sized, length_width, split_sized, unescape
+
 _REGISTERED, _UNREGISTERED = 4, 5
 # The registered (ITU-T T.35) messages that only describe the picture: HDR10+, Dolby Vision, HDR Vivid, and framing.
 _ABOUT_THE_PICTURE = (b"\xb5\x00\x3c", b"\xb5\x00\x3b", b"\x26\x00\x04", b"\xb5\x00\x31DTG1")
@@ -26,26 +27,14 @@ def stripper_for(codec: str, extradata: bytes) -> Callable[[bytes], bytes] | Non
             return _clean_sei(unit, 1) if unit and unit[0] & 31 == 6 else unit
         return _clean_sei(unit, 2) if unit and unit[0] >> 1 & 63 in (39, 40) else unit
 
-    # MP4 and Matroska put a length before each unit, and their header says how wide it is.
-    place = 4 if codec == "h264" else 21
-    if len(extradata) > place and not extradata.startswith((_START_CODE, b"\0" + _START_CODE)):
-        return lambda packet: _map_sized(packet, (extradata[place] & 3) + 1, clean)
+    if width := length_width(codec, extradata):
+        return lambda packet: join_sized(map(clean, split_sized(packet, width)), width)
     return lambda packet: _map_delimited(packet, clean)
 
 
-def _map_sized(packet: bytes, width: int, clean: Callable[[bytes], bytes]) -> bytes:
-    units, position = [], 0
-    while position < len(packet):
-        start = position + width
-        position = start + int.from_bytes(packet[position:start])
-        if unit := clean(packet[start:position]):
-            units.append(len(unit).to_bytes(width) + unit)
-    return b"".join(units)
-
-
 def _map_delimited(packet: bytes, clean: Callable[[bytes], bytes]) -> bytes:
-    lead, *units = packet.split(_START_CODE)
-    return _START_CODE.join([lead, *filter(None, map(clean, units))])
+    lead, *units = packet.split(START_CODE)
+    return START_CODE.join([lead, *filter(None, map(clean, units))])
 
 
 def _without_user_data(packet: bytes) -> bytes:
@@ -56,7 +45,7 @@ def _without_user_data(packet: bytes) -> bytes:
 def _clean_sei(unit: bytes, header: int) -> bytes:
     """An SEI unit without its user data. The other messages stay, since HDR and field order depend on them."""
     # The last byte that isn't padding closes the list.
-    body = unit[header:].replace(b"\0\0\3", b"\0\0").rstrip(b"\0")[:-1]
+    body = unescape(unit[header:]).rstrip(b"\0")[:-1]
     kept = b"".join(
         whole
         for kind, payload, whole in _sei_messages(body)
@@ -65,7 +54,7 @@ def _clean_sei(unit: bytes, header: int) -> bytes:
     )
     if kept == body:
         return unit
-    return kept and unit[:header] + re.sub(b"\0\0(?=[\0-\3])", b"\0\0\3", kept + b"\x80")
+    return kept and unit[:header] + escape(kept + b"\x80")
 
 
 def _sei_messages(body: bytes) -> Iterator[tuple[int, bytes, bytes]]:

@@ -1,5 +1,6 @@
 """A blur that can't be undone."""
 
+import av
 import cv2
 import numpy as np
 
@@ -19,3 +20,14 @@ def blur(image: np.ndarray) -> np.ndarray:
     blocks = cells.repeat(_PIXELS_A_CELL, 0).repeat(_PIXELS_A_CELL, 1)
     smooth = cv2.GaussianBlur(blocks, (0, 0), _PIXELS_A_CELL / 2, borderType=cv2.BORDER_REFLECT)
     return cv2.resize(np.rint(smooth).astype(image.dtype), (width, height), interpolation=cv2.INTER_LINEAR_EXACT)
+
+
+def blur_planes(frame: av.VideoFrame) -> None:
+    """Blur a planar frame in place, which keeps its depth, colour and field order."""
+    # The decoder may still need the pixels.
+    frame.make_writable()
+    sample = np.dtype("<u2" if frame.format.components[0].bits > 8 else "u1")
+    for plane in frame.planes:
+        rows = np.frombuffer(memoryview(plane), sample).reshape(-1, plane.line_size // sample.itemsize)
+        pixels = rows[: plane.height, : plane.width]
+        pixels[:] = blur(pixels)

@@ -25,6 +25,11 @@ class Kind(NamedTuple):
     def quicktime(self) -> bool:
         return self.format in ("mp4", "mov", "ipod")
 
+    @property
+    def spliceable(self) -> bool:
+        """Whether it gives each packet its own time, and lists a track's parameter sets in its header."""
+        return self.quicktime or self.format in ("matroska", "webm")
+
 
 _KINDS = {
     ".mp4": Kind("mp4", "libx264", "aac", "mov_text"),

@@ -27,12 +27,15 @@ class CopyWriter(TrackWriter):
     def __init__(self, output: OutputContainer, source: Stream, edits: Edits) -> None:
         super().__init__(output, source, output.add_stream_from_template(source, opaque=True), edits)
         self._strip = stripper_for(*_coding(source))
+        # Otherwise the rate that Matroska states comes from the codec's clock, which may count milliseconds.
+        if isinstance(source, av.VideoStream) and (rate := source.average_rate or source.guessed_rate):
+            self.stream.cctx.framerate = rate
 
     def write(self, packet: "av.Packet[Any] | None", time: float | None) -> None:
         if packet is None:
             return
-        if self._strip and (data := self._strip(bytes(packet))) != bytes(packet):
-            packet = _with_data(packet, data)
+        if self._strip and (data := self._strip(stored := bytes(packet))) != stored:
+            packet = with_data(packet, data)
         if packet.size:
             packet.stream = self.stream
             self.output.mux(packet)
@@ -91,7 +94,8 @@ def _is_cropped(decoder: Any, packet: "av.Packet[Any]") -> bool:
     return max(decoder.coded_width - decoder.width, decoder.coded_height - decoder.height) >= _PADDING_PIXELS
 
 
-def _with_data(packet: "av.Packet[Any]", data: bytes) -> "av.Packet[Any]":
+def with_data(packet: "av.Packet[Any]", data: bytes) -> "av.Packet[Any]":
+    """A packet like this one, with other bytes."""
     changed = av.Packet(data)
     for name in ("time_base", "pts", "dts", "duration", "is_keyframe"):
         setattr(changed, name, getattr(packet, name))

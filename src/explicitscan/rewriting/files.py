@@ -1,7 +1,8 @@
 """Writing a changed copy of a file."""
 
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,9 @@ from explicitscan.rewriting.ownership import earlier_mark, mark_for
 from explicitscan.rewriting.picture import PictureWriter
 from explicitscan.rewriting.sidecars import check_sidecars, edit_sidecars
 from explicitscan.rewriting.sound import SoundWriter
+from explicitscan.rewriting.splicing.picture import PictureSplicer
+from explicitscan.rewriting.splicing.refusal import Unspliceable
+from explicitscan.rewriting.splicing.sound import SoundSplicer
 from explicitscan.rewriting.stills import write_still
 from explicitscan.rewriting.subtitles import SubtitleWriter
 from explicitscan.rewriting.tags import copy_chapters, file_tags
@@ -47,38 +51,64 @@ def rewrite(media: FileMedia, path: Path, edits: Edits, advance: Callable[[float
 def _write_tracks(
     media: FileMedia, path: Path, kind: Kind, edits: Edits, mark: str, advance: Callable[[float], object]
 ) -> None:
+    """Splice each track that allows it. One that turns out not to is encoded whole, in a fresh attempt."""
+    whole: set[int] = set()
+    while (refused := _attempt(media, path, kind, edits, mark, advance, whole)) is not None:
+        whole.add(refused)
+    append_mark(kind, path, mark)
+
+
+def _attempt(
+    media: FileMedia,
+    path: Path,
+    kind: Kind,
+    edits: Edits,
+    mark: str,
+    advance: Callable[[float], object],
+    whole: set[int],
+) -> int | None:
+    """Write the file, or return the index of a track that can't be spliced after all."""
     with media.open() as source:
         tags = file_tags(source, edits)
         with av.open(f"file:{path}", "w", kind.format, container_options=muxer_options(kind, tags)) as output:
             output.metadata.update(tags | mark_as_tags(kind, mark))
-            writers = _writers(media, source, output, kind, edits)
+            writers = _writers(media, source, output, kind, edits, whole)
             copy_chapters(source, output, edits)
-            for packet, time in media.packets(source, writers):
-                writers[packet.stream_index].write(packet, time)
-                advance(time or 0.0)
-            for writer in writers.values():
-                writer.write(None, None)
-    append_mark(kind, path, mark)
+            try:
+                for packet, time in media.packets(source, writers):
+                    writers[index := packet.stream_index].write(packet, time)
+                    advance(time or 0.0)
+                for index in writers:
+                    writers[index].write(None, None)
+            except Unspliceable:
+                return index
+    return None
 
 
 def _writers(
-    media: FileMedia, source: InputContainer, output: OutputContainer, kind: Kind, edits: Edits
+    media: FileMedia, source: InputContainer, output: OutputContainer, kind: Kind, edits: Edits, whole: set[int]
 ) -> dict[int, TrackWriter]:
-    def untouched(stream: Any, changes: Ranges) -> bool:
-        return not changes and not edits.cut and can_copy(media, stream, output, edits)
+    def copier(stream: Any, changes: Ranges, splicer: Callable[[], TrackWriter]) -> TrackWriter | None:
+        """A writer that copies all of a track, or all that is untouched, if that is safe."""
+        changed = changes or edits.cut
+        if (changed and (stream.index in whole or not kind.spliceable)) or not can_copy(media, stream, output, edits):
+            return None
+        with suppress(Unspliceable):
+            return splicer() if changed else CopyWriter(output, stream, edits)
+        return None
 
     writers: dict[int, TrackWriter] = {}
     streams: Any = source.streams
     if kind.picture and (index := media.streams.picture) is not None:
-        if untouched(streams[index], edits.blur):
-            writers[index] = CopyWriter(output, streams[index], edits)
-        else:
-            writers[index] = PictureWriter(output, streams[index], kind.picture, media, edits)
+        stream = streams[index]
+        writer = copier(stream, edits.blur, partial(PictureSplicer, output, stream, media, edits))
+        writers[index] = writer or PictureWriter(output, stream, kind.picture, media, edits)
     for index in (index for index in media.streams.sound if index not in edits.left_out):
-        if untouched(streams[index], edits.mute):
-            writers[index] = CopyWriter(output, streams[index], edits)
+        stream = streams[index]
+        if writer := copier(stream, edits.mute, partial(SoundSplicer, output, stream, media, edits)):
+            writers[index] = writer
         elif kind.sound:
-            writers[index] = SoundWriter(output, streams[index], kind.sound, media, edits)
+            writers[index] = SoundWriter(output, stream, kind.sound, media, edits)
     for index in (index for index in media.streams.subtitles if index not in edits.left_out):
         codec = streams[index].cctx.codec
         # Closed captions are dropped wherever they are kept.

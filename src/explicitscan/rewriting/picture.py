@@ -13,13 +13,13 @@ from explicitscan.errors import ExplicitScanError, MediaError
 from explicitscan.media.file import FileMedia
 from explicitscan.media.picture import display_matrix
 from explicitscan.media.video_decoding import VideoDecoder
-from explicitscan.rewriting.blur import blur
+from explicitscan.rewriting.blur import blur, blur_planes
 from explicitscan.rewriting.edits import Edits
 from explicitscan.rewriting.hdr import is_hdr, x265_settings
+from explicitscan.rewriting.slots import slot_for
 from explicitscan.rewriting.tracks import TrackWriter
-from explicitscan.times import subtract
 
-_ENCODER_OPTIONS = {
+ENCODER_OPTIONS = {
     # Unless it is told not to, x264 writes back the closed captions that came with each frame.
     "libx264": {"preset": "veryfast", "crf": "19", "a53cc": "0"},
     "libx265": {"preset": "superfast", "crf": "20", "a53cc": "0"},
@@ -27,9 +27,6 @@ _ENCODER_OPTIONS = {
 }
 # FFmpeg's field orders begin with "unknown" and "progressive".
 _PROGRESSIVE = 1
-# Containers round times to the millisecond.
-_ROUNDING = 0.002
-_SLIDE_SECONDS = 0.5
 
 
 def first_frame(media: FileMedia) -> av.VideoFrame:
@@ -38,6 +35,14 @@ def first_frame(media: FileMedia) -> av.VideoFrame:
         for frame, _ in VideoDecoder(media, stream).decode_all(media.packets(container, [stream.index])):
             return frame
     raise MediaError(f"{media.name}: its picture can't be decoded.")
+
+
+def is_interlaced(source: av.VideoStream, first: av.VideoFrame) -> bool:
+    return first.interlaced_frame or source.cctx.field_order > _PROGRESSIVE
+
+
+def rate_of(source: av.VideoStream) -> Fraction:
+    return Fraction(float(source.guessed_rate or 25)).limit_denominator(1001)
 
 
 class PictureWriter(TrackWriter):
@@ -67,25 +72,15 @@ class PictureWriter(TrackWriter):
             self.output.mux(self.stream.encode(None))
 
     def _show(self, frame: av.VideoFrame, start: float, end: float) -> None:
-        cut, encoder = self._edits.cut, self.stream.cctx
-        kept = sum(right - left for left, right in subtract([(start, end)], cut.within(start, end)))
-        inner = (start + _ROUNDING, max(end - _ROUNDING, start + 1.5 * _ROUNDING))
-        slide = end - start > _SLIDE_SECONDS
-        # A frame that appears during a cut belongs to it. A slide shows the same picture outside it, so it is blurred.
-        if kept < 0.05 if slide else cut.touches(inner[0], inner[0] + _ROUNDING / 2):
+        slot = slot_for(self._edits, start, end, float(self.stream.cctx.time_base), self._last_stamp)
+        if slot is None:
             return
-        unit = float(encoder.time_base)
-        stamp = round(cut.close_up(start) / unit)
-        # Moving a frame to the next free step would make every later one late.
-        if stamp <= self._last_stamp:
-            return
-        hidden = self._edits.blur.touches(*inner) or (slide and cut.touches(*inner))
-        frame = self._convert(frame, hidden)
+        frame = self._convert(frame, slot.blurred)
         if self.output.format.name == "avi":
             # AVI has a rate and no timestamps, so every step needs a frame, from the very first.
-            for step in range(self._last_stamp + 1, stamp):
+            for step in range(self._last_stamp + 1, slot.stamp):
                 self._encode(self._last or frame, step, 1)
-        self._encode(frame, stamp, max(round(kept / unit), 1))
+        self._encode(frame, slot.stamp, slot.duration)
 
     def _encode(self, frame: av.VideoFrame, stamp: int, duration: int) -> None:
         frame.pts, frame.duration, frame.time_base, frame.pict_type = stamp, duration, self.stream.cctx.time_base, 0
@@ -100,13 +95,7 @@ class PictureWriter(TrackWriter):
             frame.apply_cropping(unaligned=True)
         frame = frame.reformat(encoder.width, encoder.height, encoder.pix_fmt, dst_color_range="MPEG", **self._colours)
         if hidden:
-            # Blurring in place keeps the frame's depth, colour and field order. The decoder may still need the pixels.
-            frame.make_writable()
-            sample = np.dtype("<u2" if frame.format.components[0].bits > 8 else "u1")
-            for plane in frame.planes:
-                rows = np.frombuffer(memoryview(plane), sample).reshape(-1, plane.line_size // sample.itemsize)
-                pixels = rows[: plane.height, : plane.width]
-                pixels[:] = blur(pixels)
+            blur_planes(frame)
         return frame
 
     def _to_palette(self, frame: av.VideoFrame, hidden: bool) -> av.VideoFrame:
@@ -121,14 +110,13 @@ class PictureWriter(TrackWriter):
 def _add_stream(output: OutputContainer, source: av.VideoStream, first: av.VideoFrame, codec: str) -> Any:
     """A stream whose encoder is set up for frames like `first`."""
     avi, gif = output.format.name == "avi", codec == "gif"
-    interlaced = codec == "libx264" and (first.interlaced_frame or source.cctx.field_order > _PROGRESSIVE)
+    interlaced = codec == "libx264" and is_interlaced(source, first)
     if is_hdr(first) and (avi or codec != "libx264"):
         raise ExplicitScanError(f"The {output.format.name} container can't keep this HDR picture. Use .mkv or .mp4.")
     # Televisions expect HDR as HEVC. That has no interlaced coding.
     codec = "libx265" if is_hdr(first) and not interlaced else codec
-    options = _ENCODER_OPTIONS.get(codec, {}) | ({"x265-params": x265_settings(first)} if codec == "libx265" else {})
-    rate = Fraction(float(source.guessed_rate or 25)).limit_denominator(1001)
-    stream: Any = output.add_stream(codec, rate, options)
+    hdr, rate = {"x265-params": ":".join(x265_settings(first))} if codec == "libx265" else {}, rate_of(source)
+    stream: Any = output.add_stream(codec, rate, ENCODER_OPTIONS.get(codec, {}) | hdr)
     encoder = stream.cctx
     if codec == "libx265" and output.format.name in ("mp4", "mov"):
         encoder.codec_tag = "hvc1"  # Apple's players take no other.

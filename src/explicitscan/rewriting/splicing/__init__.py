@@ -1,0 +1,1 @@
+"""Copying the packets of a track that no edit touches, and replacing the rest."""
