@@ -29,7 +29,7 @@ def test_the_sample_and_its_redacted_copy(default_pipe, tmp_path):
     threat, explosion, oath = report.segments
     assert threat.evidence.quotes == ("I will hurt you if you come back.",)
     assert (explosion.category, explosion.start) == ("explosion", 8) and 11 <= explosion.end <= 12
-    assert "explosion" in explosion.summary.split(".")[0]
+    assert f" an explosion. On screen: {explosion.evidence.scene}. " in explosion.summary
     assert min(explosion.evidence.picture, explosion.evidence.sound) > 0.2
     assert oath.evidence.word == "damn" and 13.3 < oath.start < oath.end < 14
     assert (report.rating.label, report.complete) == ("PG", True)
@@ -133,7 +133,7 @@ def test_the_battle_sample(default_pipe, shared_data):
     assert report.rating.min_age >= 13 and report.complete
 
 
-@pytest.mark.parametrize("violence", [0.0, 1.0])
-def test_the_captioner_describes_a_calm_picture_as_calm(default_pipe, violence):
-    text = default_pipe.summarizer.summarize(SAMPLE, 0, 2, moments=[(0, 2, violence)], violent=True)
-    assert "city" in text.lower() and not any(word in text for word in ("fight", "explo", "crash", "shoot"))
+def test_the_captioner_describes_a_calm_picture_as_calm_whatever_its_score(default_pipe):
+    text = default_pipe.summarizer.summarize(SAMPLE, 0, 2, moments=[(0, 2, 1.0)], violent=True)
+    assert any(word in text for word in ("city", "building"))
+    assert not any(word in text for word in ("fight", "explo", "crash", "shoot"))

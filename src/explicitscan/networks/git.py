@@ -24,8 +24,7 @@ class GitCaptioner:
         self.model.to(compute.device, compute.dtype)
 
     @torch.no_grad()
-    def answer(self, pictures: Sequence[np.ndarray], question: str, leeway: float) -> str:
-        """GIT takes no question, and its words are never steered."""
+    def caption(self, pictures: Sequence[np.ndarray]) -> str:
         pixels = self.processor.image_processor(images=list(pictures), return_tensors="pt").pixel_values
         # A model for stills has no place for more than one frame.
         video = self.model.config.num_image_with_embedding

@@ -15,9 +15,15 @@ from explicitscan.networks.precision import Compute
 from explicitscan.networks.siglip import PatchEncoder
 from explicitscan.networks.wording import Wording
 
+_QUESTION = "Describe the image."
+# Its training captions that start like this are plain lists of what is in view. Left to itself, it tells a story.
+_OPENING = " In this image we can see"
+# The commonest answer is read along with the prompt. That changes no word, and saves a pass for each one that it gets.
+_USUAL = " a group of people in a room"
+
 
 class SmolVLMCaptioner(nn.Module):
-    """Answers a question about a few pictures, in one sentence."""
+    """Says in a few words what a picture shows."""
 
     def __init__(self, folder: Path, compute: Compute) -> None:
         from tokenizers import Tokenizer
@@ -39,22 +45,25 @@ class SmolVLMCaptioner(nn.Module):
         return self.connector(self.vision(torch.from_numpy(image)[None]))[0]
 
     @torch.inference_mode()
-    def answer(self, pictures: Sequence[np.ndarray], question: str, leeway: float) -> str:
+    def caption(self, pictures: Sequence[np.ndarray]) -> str:
         seen = [self._see(picture) for picture in pictures]
         slot = f"<fake_token_around_image><global-img>{'<image>' * len(seen[0])}<fake_token_around_image>"
-        prompt = f"<|im_start|>User:{slot * len(seen)}{question}<end_of_utterance>\nAssistant:"
-        ids = torch.tensor(self.tokenizer.encode(prompt).ids, device=self.compute.device)
+        prompt = f"<|im_start|>User:{slot * len(seen)}{_QUESTION}<end_of_utterance>\nAssistant:{_OPENING}"
+        asked, usual = (self.tokenizer.encode(text).ids for text in (prompt, _USUAL))
+        ids = torch.tensor(asked + usual, device=self.compute.device)
         inputs = self.text.embed_tokens(ids)
         inputs[ids == self.image_token] = torch.cat(seen)
         first = self.text(inputs_embeds=inputs[None], use_cache=True)
 
         def predict(tokens: list[int]) -> torch.Tensor:
-            output = first
-            if tokens:
-                # Going back to an earlier word forgets those after it.
-                if surplus := first.cache.get_seq_length() - len(ids) - len(tokens) + 1:
+            if tokens == usual[: len(tokens)]:
+                state = first.last_hidden_state[:, len(asked) + len(tokens) - 1]
+            else:
+                # What was read of the usual answer, beyond where this one leaves it, is forgotten.
+                if surplus := first.cache.get_seq_length() - len(asked) - len(tokens) + 1:
                     first.cache.crop(-surplus)
                 output = self.text(input_ids=ids.new_tensor([tokens[-1:]]), cache=first.cache, use_cache=True)
-            return self.logits(output.last_hidden_state[:, -1])[0].float().cpu()
+                state = output.last_hidden_state[:, -1]
+            return self.logits(state)[0].float().cpu()
 
-        return self.wording.sentence(predict, leeway)
+        return self.wording.phrase(predict)

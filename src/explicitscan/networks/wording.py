@@ -1,86 +1,75 @@
 """Choosing a caption's words from a language model's predictions.
 
-Small captioners see violence and shy from naming it: "fighting" comes a close second to "dancing". So the sentence is
-written once, then again from the place where a word for violence came nearest to being chosen, if it came near enough.
-Which word that is, if any, is the captioner's own choice.
+A small captioner names the subject well, and then finishes its sentence from habit: "in a suit and tie", "in front of
+a building". Its own probabilities show where the habit starts, so the caption ends there. No word for a thing or an
+act is ever favoured.
 """
 
 from collections.abc import Callable
-from itertools import pairwise
 from typing import Any
 
 import torch
 from torch import Tensor
 
-_MAX_TOKENS = 22
-_ACTS = (
-    *("fight", "fighting", "fights", "riot", "shooting", "firing", "aiming", "explosion", "exploding"),
-    *("crash", "crashes", "crashing", "crashed", "collision", "accident"),
-)
-# After a word that it didn't choose itself, the captioner makes up who or what was hit. It may only say where.
-_PLACES = " in", " on", " at", " inside", " near", "."
-_PLACE_GAP = 5.0
-# Most inventions follow one of these, so the sentence ends there if a full stop is within this log probability.
-_ASIDES = ",", " with", " while"
-_STOP_GAP = 4.0
+_MAX_TOKENS = 16
+# After the subject, a word that carries meaning needs this probability.
+_SURE = 0.3
+# The words so far can stand alone if a full stop or a place follows with this probability.
+_WHOLE = 0.02
 
-# A closing phrase is dropped if the captioner gave any word in it less than this probability. Those are mostly guesses.
-_PHRASES = (*_PLACES[:-1], " with", " while", " and", " by", " towards")
-_SURE = 0.25
+_PLACES = "in on at inside"
+# These carry no meaning, and share their probability with their like.
+_GRAMMAR = f"{_PLACES} a an the of with"
+# Said of nearly everyone, whatever they are doing, so they count for nothing.
+_PADDING = "standing is are being"
+# These say nothing, or lead to a guess. The next likeliest word is taken.
+_EMPTY = "front middle floor ground progress"
+# Often wrong and never needed, so these are passed over too, unless they are likelier than not.
+_DETAILS = "black white grey gray red green blue yellow brown orange pink purple three four five six"
 
 #: Given the tokens so far, the next one's logits.
 Predict = Callable[[list[int]], Tensor]
-#: How narrowly a word for violence lost, where, and which.
-_Miss = tuple[float, int, int]
 
 
 class Wording:
-    """Greedy decoding of one short sentence."""
+    """Greedy decoding of one short phrase, which stops at the first guess."""
 
     def __init__(self, tokenizer: Any, end_token: str) -> None:
-        def ids(texts: Any) -> Tensor:
-            return torch.tensor([pieces[0] for text in texts if len(pieces := tokenizer.encode(text).ids) == 1])
+        def ids(words: str) -> list[int]:
+            return [pieces[0] for word in words.split() if len(pieces := tokenizer.encode(f" {word}").ids) == 1]
 
         self._decode = tokenizer.decode
-        self._acts, self._places = ids(f" {word}" for word in _ACTS), ids(_PLACES)
-        self._phrases, self._verbs = ids(_PHRASES).tolist(), ids([" is", " are"]).tolist()
-        self._asides, (self._stop, self._end) = ids(_ASIDES).tolist(), ids([".", end_token]).tolist()
+        self._places, self._grammar, self._padding = ids(_PLACES), ids(_GRAMMAR), ids(_PADDING)
+        self._empty, self._details = ids(_EMPTY), ids(_DETAILS)
+        self._stops = [tokenizer.token_to_id(token) for token in (".", end_token)]
+        self._unfinished = self._grammar + ids("and or")
+        self._comma = tokenizer.token_to_id(",")
 
-    def sentence(self, predict: Predict, leeway: float) -> str:
-        """`leeway` is how far, in log probability, a word for violence may trail the likeliest and still be used."""
-        tokens, chances, misses = self._finish(predict, [])
-        gap, position, word = min(misses)
-        if gap < leeway and not set(tokens) & set(self._acts.tolist()):
-            logits = predict([*tokens[:position], word])
-            place = int(self._places[logits[self._places].argmax()])
-            # Where no place can follow, the word was something else, as in "riot gear".
-            if logits.max() - logits[place] < _PLACE_GAP:
-                tokens, rest, _ = self._finish(predict, [*tokens[:position], word, place])
-                chances = [*chances[:position], 1.0, 1.0, *rest]
-        return self._decode(self._without_guesses(tokens, chances))
+    def phrase(self, predict: Predict) -> str:
+        """The subject, and as much more as the captioner is sure of."""
+        tokens: list[int] = []
+        kept = 0
+        while len(tokens) < _MAX_TOKENS:
+            chances = predict(tokens).softmax(0)
+            token = self._likeliest(chances)
+            ended = token in self._stops or (kept > 0 and token == self._comma)
+            whole = ended or chances[self._stops + self._places].sum() > _WHOLE
+            if whole and tokens and tokens[-1] not in self._unfinished:
+                kept = len(tokens)
+            if kept and not ended and not self._holds(token, chances):
+                # It may not know what they are doing, and still know where they are.
+                ended = kept < len(tokens) or any(said in self._places for said in tokens)
+                token = self._places[int(chances[self._places].argmax())]
+            if ended:
+                break
+            tokens = [*tokens, token]
+        return self._decode(tokens[:kept]).strip()
 
-    def _without_guesses(self, tokens: list[int], chances: list[float]) -> list[int]:
-        """End before the first phrase, after the verb, that is a guess or ran out of room."""
-        acts = self._acts.tolist()
-        verb = next((i + 2 for i, token in enumerate(tokens) if token in self._verbs), len(tokens))
-        first = max((i + 1 for i, token in enumerate(tokens) if token in acts), default=verb)
-        starts = [i for i in range(first, len(tokens)) if tokens[i] in self._phrases]
-        for start, stop in pairwise([*starts, len(tokens) - 1]):
-            unfinished = start == starts[-1] and tokens[-1] not in (self._stop, self._end)
-            if unfinished or min(chances[start + 1 : stop], default=1) < _SURE:
-                return tokens[:start]
-        return tokens
+    def _likeliest(self, chances: Tensor) -> int:
+        passed_over = self._empty + [token for token in self._details if chances[token] < 0.5]
+        return int(chances.index_fill(0, torch.tensor(passed_over), 0).argmax())
 
-    def _finish(self, predict: Predict, tokens: list[int]) -> tuple[list[int], list[float], list[_Miss]]:
-        """Write to the end of the sentence. Also returns each new token's probability, and the miss at its place."""
-        chances, misses = [], []
-        while len(tokens) < _MAX_TOKENS and tokens[-1:] not in ([self._stop], [self._end]):
-            logits = predict(tokens)
-            acts = logits[self._acts]
-            misses.append((float(logits.max() - acts.logsumexp(0)), len(tokens), int(self._acts[acts.argmax()])))
-            best = int(logits.argmax())
-            if best in self._asides and logits[best] - logits[self._stop] < _STOP_GAP:
-                best = self._stop
-            tokens = [*tokens, best]
-            chances.append(float(logits.softmax(0)[best]))
-        return tokens, chances, misses
+    def _holds(self, token: int, chances: Tensor) -> bool:
+        if token in self._padding:
+            return False
+        return token in self._grammar or bool(chances[token] >= _SURE * (1 - chances[self._padding].sum()))

@@ -13,8 +13,7 @@ from explicitscan.progress import Callback
 from explicitscan.rating import rate
 from explicitscan.report import Report, Segment, Source
 from explicitscan.scoring.following import Follower, Scored
-from explicitscan.summarizer import describe
-from explicitscan.summarizer.spotting import Spotter
+from explicitscan.summarizer.describing import Describer
 from explicitscan.version import __version__
 
 # How many seconds of the source speech may wait to be batched.
@@ -31,7 +30,9 @@ class Scan:
     def __init__(self, pipe: Parts, summarize: bool, stop: bool | Policy = False) -> None:
         self._pipe, self._records, self._summarize, self._stop = pipe, pipe.records, summarize, stop
         self._detector = pipe.detector()
-        self._spotter = Spotter(pipe.heads, list(self._records.values())) if summarize else None
+        self._describer = None
+        if summarize:
+            self._describer = Describer(pipe.summarizer, pipe.heads, pipe.streams, self._records, pipe.uncalibrated)
         self._found: list[Segment] = []
 
     def segments(self, media: Media, *, eager: bool = False, advance: Callback | None = None) -> Iterator[Segment]:
@@ -64,16 +65,14 @@ class Scan:
         return replace(self._report_of(self._found, media, media.describe()), models=self._models())
 
     def _detect(self, scored: Sequence[Scored]) -> list[Segment]:
-        if self._spotter:
-            self._spotter.watch(scored)
+        if self._describer:
+            self._describer.watch(scored)
         return self._detector.feed(scored)
 
     def _finish(self, segments: Sequence[Segment], media: Media) -> Iterator[Segment]:
         for segment in segments:
-            if self._spotter:
-                moments = self._spotter.moments(segment, self._detector.timeline)
-                summary = describe(segment, self._records[segment.category], self._pipe.summarizer, media, moments)
-                segment = replace(segment, summary=summary)
+            if self._describer:
+                segment = self._describer.describe(segment, media, self._detector.timeline)
             self._found.append(segment)
             yield segment
 

@@ -1,31 +1,44 @@
 """The summarizer that captions with a pretrained model, and the paper's settings for it."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
-from explicitscan.encoders.framing import find_action, find_content, thumbnails
-from explicitscan.errors import ModelError
+from explicitscan.encoders.framing import find_content
+from explicitscan.errors import ExplicitScanError, ModelError
 from explicitscan.hub import backbones
 from explicitscan.media import Media
 from explicitscan.networks.git import GitCaptioner
+from explicitscan.networks.precision import Compute, Device
 from explicitscan.networks.smolvlm import SmolVLMCaptioner
 from explicitscan.summarizer.chunks import ChunkedSummarizer
+from explicitscan.summarizer.joining import Caption, in_turn
 from explicitscan.times import Range
 
 # By the `model_type` in a model's configuration.
 _CAPTIONERS: dict[str, Any] = {"smolvlm": SmolVLMCaptioner, "idefics3": SmolVLMCaptioner, "git": GitCaptioner}
-# How far a word for violence may trail the captioner's first choice: on any picture, and on one that surely shows some.
-_LEEWAY = 0.5, 6.0
+# A flash or a fade, whose grey levels spread no more than this, would be captioned "a person".
+_BLANK = 2.0
 
 
 class Summarizer(ChunkedSummarizer):
-    """Captions each 6 s with a SmolVLM or GIT model, from the frames at its peak and a crop around the action."""
+    """Captions the peak of each 6 s with a SmolVLM or GIT model, and keeps what the captions agree on.
+
+    `auto` precision is int8 on any CPU that can run it. That is too coarse for scores on some, but not for words.
+    """
 
     default_model = "HuggingFaceTB/SmolVLM2-500M-Video-Instruct"
     from_hub = True
-    question = "Describe what is happening in one short sentence."
+    version = 2
+    max_chunks = 3
+
+    def __init__(self, model: str | None = None, *, device: Device = None, precision: str = "auto") -> None:
+        super().__init__(model, device=device, precision=precision)
+        if precision == "auto":
+            with suppress(ExplicitScanError):
+                self.compute = Compute.choose(self.compute.device, "int8")
 
     def build(self) -> Any:
         kind = backbones.read_config(self.model).get("model_type")
@@ -36,24 +49,18 @@ class Summarizer(ChunkedSummarizer):
         return backbones.load(self.model, lambda folder: _CAPTIONERS[kind](folder, self.compute))
 
     def pictures(self, media: Media, chunk: Range, peak: Range) -> list[np.ndarray]:
-        frames = [frame for time in np.linspace(*peak, 9)[1:-1] if (frame := media.frame_at(time))]
-        if not frames:
-            return []
-        grays = [frame.gray for frame in frames]
-        content = find_content(grays)
-        thumbs = thumbnails(grays, content)
-        pictures = []
-        for pick, part in ((1, thumbs[:4]), (3, None), (5, thumbs[3:])):
-            action = None if part is None else find_action(part)
-            pictures.append((action.inside(content) if action and action.close_up else content).cut(frames[pick].rgb()))
-        return pictures
+        """One whole frame. Given crops or smaller copies, the captioner makes up more."""
+        for time in (sum(peak) / 2, *np.linspace(*chunk, 5)[1::2].tolist()):
+            if (frame := media.frame_at(time)) and frame.gray.std() > _BLANK:
+                return [find_content([frame.gray]).cut(frame.rgb())]
+        return []
 
-    def caption(self, pictures: Sequence[np.ndarray], violence: float) -> str:
-        return self.network.answer(pictures, self.question, float(np.interp(violence, (0.3, 0.9), _LEEWAY)))
+    def caption(self, pictures: Sequence[np.ndarray], violence: float = 0.0) -> str:
+        return self.network.caption(pictures)
 
 
 class GitSummarizer(Summarizer):
-    """The paper's summarizer: GIT on six frames spread over each 10 s."""
+    """The paper's summarizer: GIT on six frames spread over each 10 s, with the captions told in turn."""
 
     default_model = "microsoft/git-large-vatex"
     chunk_seconds = 10.0
@@ -62,3 +69,6 @@ class GitSummarizer(Summarizer):
 
     def pictures(self, media: Media, chunk: Range, peak: Range) -> list[np.ndarray]:
         return ChunkedSummarizer.pictures(self, media, chunk, peak)
+
+    def join(self, captions: Sequence[Caption]) -> str:
+        return in_turn(captions)
