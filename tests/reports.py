@@ -14,6 +14,10 @@ def make_segment(start, end, category="fight", score=0.9, severity="mild", **fie
     return Segment(start, end, category, score, severity, **fields)
 
 
+def make_word(start, word="fuck", tier="strong", end=None):
+    return make_segment(start, end or start + 0.4, "profanity", 1.0, tier, evidence=Evidence(speech=1.0, word=word))
+
+
 def make_report(segments=(), *, duration=60.0, gaps=(), checked=DEFAULT_CATEGORIES, system="mpa", **fields):
     segments = sorted(segments, key=lambda segment: segment.start)
     starts = np.arange(0.0, duration, 2.0)
@@ -33,7 +37,7 @@ def make_report(segments=(), *, duration=60.0, gaps=(), checked=DEFAULT_CATEGORI
     }
     return Report(
         segments=segments,
-        rating=rate(segments, system, complete=not gaps, checked=checked),
+        rating=rate(segments, system, complete=not gaps, checked=checked, records=fields.get("records")),
         timeline=Timeline(starts, ends, scores),
         checked=list(checked),
         gaps=list(gaps),

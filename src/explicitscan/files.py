@@ -4,6 +4,7 @@ import hashlib
 import os
 import re
 import secrets
+import shutil
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -26,6 +27,9 @@ def atomic_path(path: StrPath, place: Callable[[Path, Path], object] = Path.repl
             yield draft
             with draft.open("r+b") as written:
                 os.fsync(written.fileno())
+            # A file that is replaced stays as private, or as shared, as it was. Some file systems have no modes.
+            with suppress(OSError):
+                shutil.copymode(target, draft)
             place(draft, target)
         finally:
             draft.unlink(missing_ok=True)

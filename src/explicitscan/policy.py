@@ -6,6 +6,8 @@ from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any, Literal
 
+import numpy as np
+
 from explicitscan.categories import DEFAULT_CATEGORIES, SEVERITIES, VIOLENT, Severity, unchecked
 from explicitscan.errors import ExplicitScanError, unknown
 from explicitscan.files import StrPath, decode_text
@@ -56,19 +58,23 @@ class Rule:
                 yield f"rated {report.rating}, for age {report.rating.min_age} and over"
                 return
         least = SEVERITIES.index(self.min_severity or "mild")
-        names = [name for name in self.categories or report.checked if name in report.checked]
         flagged = set()
         for segment in report.segments:
             for name, found in segment.categories.items():
                 flagged.add(name)
-                if name in names and found.score >= (self.min_score or 0) and SEVERITIES.index(found.severity) >= least:
-                    yield f"{found.severity} {name} at {timestamp(segment.start)}, score {found.score:.2f}"
+                wanted = name in self.categories or not self.categories
+                sure = segment.certainty(name) >= (self.min_score or 0)
+                if wanted and sure and SEVERITIES.index(found.severity) >= least:
+                    grounds = "by a reviewer" if segment.verdict else f"score {found.score:.2f}"
+                    yield f"{found.severity} {name} at {timestamp(segment.start)}, {grounds}"
         # A window that isn't flagged has a score, but no severity.
-        if self.min_score and not least:
-            for name in names:
-                if name not in flagged and report.score(name) >= self.min_score:
-                    time = report.timeline.starts[report.timeline.scores[name].argmax()]
-                    yield f"possible {name} at {timestamp(time)}, score {report.score(name):.2f}"
+        if self.min_score and not least and not report.watched:
+            for name in self.categories or report.checked:
+                if name in report.checked and name not in flagged:
+                    scores = _not_cleared(report, name, self.min_score)
+                    if scores.max(initial=0.0) >= self.min_score:
+                        time = report.timeline.starts[scores.argmax()]
+                        yield f"possible {name} at {timestamp(time)}, score {scores.max():.2f}"
 
 
 @dataclass(frozen=True)
@@ -154,6 +160,18 @@ class Policy:
         return Decision(
             next(iter(reasons.values()), "allow"), [f"{action}: {text}" for text, action in reasons.items()]
         )
+
+
+def _not_cleared(report: ReportData, category: str, least: float) -> np.ndarray:
+    """A category's scores, without each run at `least` or above that a reviewer found to be a false alarm."""
+    timeline, scores = report.timeline, report.timeline.scores[category]
+    high = scores >= least
+    runs = np.cumsum(np.diff(high, prepend=False))
+    cleared = np.zeros(len(scores), bool)
+    for verdict in report.verdicts:
+        if category in verdict.cleared:
+            cleared |= (timeline.starts < verdict.end) & (timeline.ends > verdict.start)
+    return np.where(np.isin(runs, runs[cleared & high]), 0.0, scores)
 
 
 def _names(value: Any, key: str) -> tuple[str, ...]:

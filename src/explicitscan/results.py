@@ -11,8 +11,11 @@ from pydantic_core import core_schema
 
 from explicitscan.categories import SEVERITIES, CategoryRecord, Severity, record_of
 from explicitscan.errors import ExplicitScanError
+from explicitscan.times import timestamp
 
 FORMAT_VERSION = 2
+#: The bulk of a report. They are written last, so that a library's overview need not read them.
+BULKY_FIELDS = ("timeline", "transcript")
 
 Seconds = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 Probability = Annotated[float, Field(ge=0, le=1)]
@@ -116,6 +119,7 @@ class Segment:
         categories: Every category flagged here.
         summary: What happens, in English. None when summaries are off.
         borderline: Whether it is brief and only just over its threshold.
+        verdict: What a reviewer did with it, if anything. A rejected segment leaves `Report.segments`.
     """
 
     start: Seconds
@@ -127,11 +131,53 @@ class Segment:
     evidence: Evidence = Evidence()
     summary: str | None = None
     borderline: bool = False
+    verdict: Literal["confirm", "relabel", "add"] | None = None
+
+    def certainty(self, category: str) -> float:
+        """One category's score, or 1 once a reviewer has vouched for the segment."""
+        return 1.0 if self.verdict else self.categories[category].score
 
     @property
     def worst_severity(self) -> Severity:
         """The highest severity among `categories`."""
         return max((self.severity, *(f.severity for f in self.categories.values())), key=SEVERITIES.index)
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """A reviewer's decision on one range, beside what the model said.
+
+    Attributes:
+        categories: What the reviewer says is there, with each one's severity. Empty for a rejection.
+        found: The model's own segment. None if the reviewer added this one.
+        index: The place of `found` in `Report.detected`. None if it was added, or the latest scan no longer finds it.
+    """
+
+    start: Seconds
+    end: Seconds
+    categories: dict[str, Severity]
+    found: Segment | None = None
+    index: Annotated[int, Field(ge=0)] | None = None
+
+    @property
+    def action(self) -> Literal["confirm", "reject", "relabel", "add"]:
+        """Changing only a severity counts as relabelling."""
+        if self.found is None:
+            return "add"
+        if not self.categories:
+            return "reject"
+        said = {name: finding.severity for name, finding in self.found.categories.items()}
+        return "confirm" if self.categories == said else "relabel"
+
+    @property
+    def cleared(self) -> list[str]:
+        """The categories that the model flagged here by mistake."""
+        return [name for name in self.found.categories if name not in self.categories] if self.found else []
+
+    def __str__(self) -> str:
+        what = ", ".join(self.found.categories if self.found else self.categories)
+        to = f" as {', '.join(self.categories)}" if self.action == "relabel" else ""
+        return f"{self.action} {what} at {timestamp(self.start)}{to}"
 
 
 @dataclass(frozen=True)
@@ -239,7 +285,7 @@ class ReportData:
     """Everything in a report. Policies and exports need no more than this.
 
     Attributes:
-        segments: In time order.
+        segments: In time order, as a reviewer left them. `detected` has the model's own.
         checked: The categories that were looked for.
         gaps: What was damaged, truncated or skipped.
         notes: Harmless facts, such as a missing sound track.
@@ -248,6 +294,8 @@ class ReportData:
         uncalibrated: Categories that were never fitted to labelled data, whose scores aren't probabilities.
         records: What each checked category is. Read it through `record`.
         words: The scan's profanity list, if it was not the shipped one.
+        verdicts: A reviewer's decisions, in time order.
+        watched: Whether the reviewer watched everything else too, and found it normal.
     """
 
     source: Source
@@ -263,6 +311,27 @@ class ReportData:
     uncalibrated: list[str]
     records: dict[str, CategoryRecord] = field(default_factory=dict, repr=False)
     words: dict[str, list[str]] | None = field(default=None, repr=False)
+    verdicts: list[Verdict] = field(default_factory=list)
+    watched: bool = False
+
+    @property
+    def detected(self) -> list[Segment]:
+        """The segments that the model flagged, whatever a reviewer made of them."""
+        segments = [segment for segment in self.segments if not segment.verdict]
+        judged = {v.index: v.found for v in self.verdicts if v.found and v.index is not None}
+        for index in sorted(judged):
+            segments.insert(index, judged[index])
+        return segments
+
+    @property
+    def unmatched(self) -> list[Verdict]:
+        """Verdicts on segments that the latest scan no longer finds. What they confirmed still counts."""
+        return [verdict for verdict in self.verdicts if verdict.found and verdict.index is None]
+
+    @property
+    def reviewed(self) -> bool:
+        """Whether it holds any of a reviewer's work."""
+        return bool(self.verdicts) or self.watched
 
     @property
     def complete(self) -> bool:
@@ -274,14 +343,16 @@ class ReportData:
         return self.records.get(category) or record_of(category)
 
     def score(self, category: str) -> float:
-        """The category's highest score in the file, flagged or not."""
+        """The model's highest score for the category in the file, whether it was flagged, rejected or neither."""
         if category not in self.checked:
             raise ExplicitScanError(f"{category!r} was not checked in this scan, only {', '.join(self.checked)}.")
         return float(self.timeline.scores[category].max(initial=0.0))
 
     def to_dict(self) -> dict[str, Any]:
         """The JSON document, as Python values."""
-        return {"format_version": FORMAT_VERSION, "complete": self.complete, **_schema().dump_python(self)}
+        fields = _schema().dump_python(self)
+        bulk = {name: fields.pop(name) for name in BULKY_FIELDS}
+        return {"format_version": FORMAT_VERSION, "complete": self.complete, **fields, **bulk}
 
     def to_json(self) -> str:
         """The JSON document."""

@@ -49,7 +49,9 @@ def test_a_rerun_skips_only_what_is_unchanged(pipe, library, tmp_path):
     (tmp_path / "out/b/film.mkv.json").write_text("{")
     assert rescanned() == ["b/film.mkv"]
     assert rescanned(summarize=False) == everything
-    assert rescanned(pipe.replace(rating="bbfc"), summarize=False) == everything
+    assert rescanned(pipe.replace(rating="bbfc"), summarize=False) == []
+    assert Report.load(tmp_path / "out/b/film.mkv.json").rating.system == "bbfc"
+    assert rescanned(pipe.replace(rating="bbfc", sensitivity="low"), summarize=False) == everything
 
 
 def test_an_old_report_never_vouches_for_a_file_that_now_fails(pipe, library, tmp_path):

@@ -7,9 +7,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from explicitscan import Pipeline, Report
-from explicitscan.cli import main
-from tests import toy
+from explicitscan import Report
 from tests.films import make_film
 
 WITH_TOY_MODELS = """
@@ -19,30 +17,10 @@ sys.exit(explicitscan.cli.main())
 """
 
 
-@pytest.fixture
-def run(monkeypatch, tmp_path, capsys):
-    load = Pipeline.from_pretrained
-
-    def toy_pipeline(name, fusion, **options):
-        return load(name, fusion=[toy.Rules, *(fusion or ())], **toy.stages()) if name else toy.pipeline(**options)
-
-    monkeypatch.setattr(Pipeline, "from_pretrained", toy_pipeline)
-    monkeypatch.chdir(tmp_path)
-
-    def run(*arguments):
-        try:
-            status = main(list(map(str, arguments)))
-        except SystemExit as exit:
-            status = exit.code
-        return status, *capsys.readouterr()
-
-    return run
-
-
 def test_scan_prints_a_table_and_writes_json(run, film):
     status, out, err = run("scan", film, "--output", "report.json", "--rating", "bbfc")
     assert (status, err) == (0, "")
-    assert "00:00:02.0  00:00:06.0  fight" in out and "The picture is red." in out and "Rating (BBFC): PG" in out
+    assert "00:00:02.0  00:00:06.0  fight" in out and "Likely a fight." in out and "Rating (BBFC): PG" in out
     assert len(Report.load("report.json").segments) == 2
     assert json.loads(run("scan", film, "--format", "json", "--no-summary")[1])["segments"][0]["summary"] is None
 

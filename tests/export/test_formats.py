@@ -22,6 +22,8 @@ from tests.films import ffmpeg, make_film
 from tests.reports import make_report, make_segment, reports
 
 RESPONSE = Session().get_service_model("rekognition").operation_model("GetContentModeration").output_shape
+# An NFO is edited and not replaced, and refuses an incomplete scan. It has tests of its own.
+WHOLE_FILES = [format for format in FORMATS if format != "nfo"]
 
 
 def spans(items):
@@ -185,7 +187,7 @@ def test_otio_refuses_an_impossible_timecode(timecode):
         render(make_report(source=Source("/a.mp4", "0", 60, 25.0, timecode, 64, 48)), "otio")
 
 
-@pytest.mark.parametrize("format", FORMATS)
+@pytest.mark.parametrize("format", WHOLE_FILES)
 def test_no_format_hides_an_unexamined_range(format):
     assert "the disk caught fire" in render(make_report(gaps=[Gap(10, 20, "the disk caught fire")]), format)
 
@@ -223,7 +225,7 @@ def test_an_export_replaces_nobody_elses_file(tmp_path, name, text):
     assert path.read_bytes() == before
 
 
-@pytest.mark.parametrize("format", FORMATS)
+@pytest.mark.parametrize("format", WHOLE_FILES)
 def test_an_export_replaces_an_empty_file_or_an_earlier_export(tmp_path, format):
     (path := tmp_path / "any.mp4").touch()
     own = make_report([make_segment(1, 2, "knife")], checked=["knife"])

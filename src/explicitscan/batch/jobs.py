@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from explicitscan.batch import outputs
@@ -11,11 +11,14 @@ from explicitscan.batch.isolation import DecoderProcess
 from explicitscan.batch.scanner import Scanner
 from explicitscan.errors import ExplicitScanError, MediaError, ModelError
 from explicitscan.files import StrPath
+from explicitscan.library import place
+from explicitscan.library.selection import Selection
 from explicitscan.media import MediaSource
 from explicitscan.media.opening import name_of
 from explicitscan.media.subtitles.sidecars import file_content_hash
 from explicitscan.media.walking import walk_media
 from explicitscan.policy import Policy
+from explicitscan.rating import SYSTEMS
 from explicitscan.report import Report
 
 # Leaves room for an extension within the usual 255 bytes.
@@ -40,18 +43,24 @@ class Result:
 
 @dataclass(frozen=True)
 class Options:
-    """What applies to every file of a batch."""
+    """What applies to every file of a batch.
+
+    Attributes:
+        reviews: The output folder's reviewed reports by their films' SHA-256, for films that have been renamed.
+    """
 
     summarize: bool
     stop_at_first: bool | Policy
     format: str
     timeout: float
+    target: str | None = None
+    reviews: dict[str, Path] = field(default_factory=dict)
 
 
 Job = tuple[MediaSource, Path | None]
 
 
-def plan(sources: Iterable[MediaSource], output: StrPath | None) -> Iterator[Job | Result]:
+def plan(sources: Iterable[MediaSource], output: StrPath | None, selection: Selection) -> Iterator[Job | Result]:
     """Each file with the path for its report. Folders are walked, and one that can't be gives an error."""
     claimed: dict[str, str] = {}
     for source in sources:
@@ -63,8 +72,12 @@ def plan(sources: Iterable[MediaSource], output: StrPath | None) -> Iterator[Job
         else:
             failures: list[OSError] = []
             found = 0
-            for found, path in enumerate(walk_media(Path(source), failures.append), 1):  # noqa: B007
-                yield path, _report_path(path, path.relative_to(source), output, claimed)
+            root = Path(source)
+            for path in walk_media(root, failures.append):
+                if selection.admits(root, path):
+                    found += 1
+                    yield path, _report_path(path, path.relative_to(root), output, claimed)
+            failures = [failure for failure in failures if selection.admits(root, Path(failure.filename))]
             yield from (Result(e.filename, error=MediaError(f"{e.filename}: {e.strerror}.")) for e in failures)
             if not found and not failures:
                 yield Result(source, error=MediaError(f"{source}: the folder holds no media."))
@@ -98,10 +111,11 @@ def run(pipe: Scanner, decoder: DecoderProcess, job: Job, options: Options) -> R
                 report = pipe.scan(media, summarize=options.summarize, stop_at_first=options.stop_at_first)
         if output:
             # The JSON comes first, since it is what claims the name. A rerun writes a format that is missing.
-            output = output if skipped else outputs.save(report, output, path)
-            further = outputs.beside(output, options.format)
-            if options.format != "json" and not (skipped and further.exists()):
-                report.export(options.format, further)
+            if not skipped:
+                report = outputs.with_earlier_verdicts(report, output, options.reviews)
+                output = outputs.save(report, output, path)
+            if options.format != "json" and not (skipped and outputs.has_current(output, path, options.format)):
+                place(report, options.format, output, output.parent, target=options.target)
         return Result(source, report, output=output, skipped=skipped)
     except ModelError:
         raise
@@ -116,14 +130,26 @@ def _up_to_date(pipe: Scanner, path: Path, output: Path, options: Options) -> Re
     report = outputs.load(output)
     if report is None:
         return None
+
+    def settings(scanner: Scanner) -> str:
+        return scanner.fingerprint(summarize=options.summarize, stop_at_first=options.stop_at_first)
+
+    scanned_with, wanted = report.models.get("settings"), settings(pipe)
     with suppress(MediaError):
         if (
-            report.models.get("settings")
-            == pipe.fingerprint(summarize=options.summarize, stop_at_first=options.stop_at_first)
+            # The rating system plays no part in what is found.
+            (scanned_with == wanted or any(scanned_with == settings(pipe.replace(rating=name)) for name in SYSTEMS))
             and report.source.path == os.path.abspath(path)
             and report.source.content_hash == file_content_hash(path)
         ):
             # Damage may have been a passing fault of the disk or network, so such a file is tried again.
-            return report if all(gap.lasting for gap in report.gaps) else None
+            if not all(gap.lasting for gap in report.gaps):
+                return None
+            # Hashing a film takes a while, in which a reviewer may have saved.
+            report = outputs.load(output) or report
+            if report.rating.system != pipe.rating:
+                report = replace(report.rated(pipe.rating), models=report.models | {"settings": wanted})
+                report.save(output)
+            return report
     outputs.set_aside(output)
     return None

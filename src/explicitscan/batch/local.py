@@ -3,6 +3,7 @@
 import os
 from collections.abc import Generator, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from pathlib import Path
 from queue import SimpleQueue
 
 import torch
@@ -10,10 +11,12 @@ from threadpoolctl import ThreadpoolController
 
 from explicitscan.batch.isolation import DecoderProcess
 from explicitscan.batch.jobs import Job, Options, Result, plan, run
+from explicitscan.batch.outputs import reviews_in
 from explicitscan.batch.scanner import Scanner
-from explicitscan.errors import ExplicitScanError, unknown
-from explicitscan.export import FORMATS
+from explicitscan.errors import ExplicitScanError
+from explicitscan.export.formats import check_format
 from explicitscan.files import StrPath
+from explicitscan.library.selection import Selection
 from explicitscan.media import MediaSource
 from explicitscan.policy import Policy
 
@@ -24,8 +27,11 @@ def scan_many(
     *,
     output: StrPath | None = None,
     format: str = "json",
+    target: str | None = None,
+    exclude: str | Iterable[str] = (),
+    all_files: bool = False,
     summarize: bool = True,
-    stop_at_first: bool | Policy | Policy = False,
+    stop_at_first: bool | Policy = False,
     workers: int | None = None,
     timeout: float = 120.0,
     ray: str | None = None,
@@ -34,20 +40,24 @@ def scan_many(
 
     Args:
         sources: Whatever `scan` takes, and folders to walk.
-        output: A folder for the reports. With it, a rerun skips files that are unchanged.
+        output: A folder for the reports. With it, a rerun skips files that are unchanged, and a rescan keeps its
+            verdicts.
         format: A further format to write beside each JSON report.
+        target: For a skip format, a rating such as `PG`. What that allows is left in.
+        exclude: Patterns for files and folders to leave out of a walk, such as `Extras` or `*-trailer.*`.
+        all_files: Also scan posters, thumbnails and the index folders of a NAS, which a walk leaves out.
         workers: How many files to scan at once. By default one for each core, up to 8; with Ray, one for every two.
         timeout: Seconds without an answer after which a file's decoder counts as hung.
         ray: A running Ray cluster's address, or `auto` to find one. It needs `output` on shared storage.
     """
-    if format not in FORMATS:
-        raise unknown("format", format, FORMATS)
+    check_format(format, target)
     if (workers is not None and workers < 1) or timeout <= 0:
         raise ExplicitScanError("workers and timeout must be positive.")
     # An untrained pipeline is refused once, not for each file.
     pipe.fingerprint(summarize=summarize)
-    options = Options(summarize, stop_at_first, format, timeout)
-    jobs = plan([sources] if isinstance(sources, str | bytes | os.PathLike) else sources, output)
+    options = Options(summarize, stop_at_first, format, timeout, target, reviews_in(Path(output)) if output else {})
+    sources = [sources] if isinstance(sources, str | bytes | os.PathLike) else sources
+    jobs = plan(sources, output, Selection(exclude, all_files))
     if ray is None:
         return _scan_here(pipe, jobs, options, workers or min(torch.get_num_threads(), 8))
     if output is None:

@@ -1,14 +1,20 @@
 """Where a batch keeps each report. Batches may share a folder, and none loses another's report."""
 
+import glob
 import hashlib
 import os
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
 from explicitscan.errors import ExplicitScanError
-from explicitscan.export import FORMATS
+from explicitscan.export import FORMATS, edl
+from explicitscan.export.formats import PLAYER_FORMATS, SKIP_FORMATS
 from explicitscan.files import create_text, sha256_of
+from explicitscan.library.entries import read_entries
+from explicitscan.library.placing import name_for
 from explicitscan.report import Report
+from explicitscan.rewriting.ownership import sample_of
 
 _OPENING = b'{"format_version"'
 
@@ -52,23 +58,61 @@ def _subject(report: Report) -> tuple[str | None, str | None]:
     return report.source.path, report.source.content_hash
 
 
-def beside(output: Path, format: str) -> Path:
-    return output.with_name(output.stem + FORMATS[format])
+def has_current(output: Path, source: Path, format: str) -> bool:
+    """Whether a report's export needs no writing. A review changes the report, and a target changes a skip file."""
+    further = output.with_name(name_for(output, source, format))
+    if format in (*PLAYER_FORMATS, *SKIP_FORMATS) or not further.exists():
+        return False
+    return further.stat().st_mtime_ns >= output.stat().st_mtime_ns
+
+
+def reviews_in(folder: Path) -> dict[str, Path]:
+    """A folder's reviewed reports, by their films' SHA-256. Of several, the latest."""
+    reviewed = sorted((entry for entry in read_entries(folder) if entry.reviewed), key=lambda e: e.path.stat().st_mtime)
+    return {entry.source.sha256: entry.path.absolute() for entry in reviewed if entry.source and entry.source.sha256}
+
+
+def with_earlier_verdicts(report: Report, output: Path, reviews: Mapping[str, Path]) -> Report:
+    """A new report with the verdicts of the latest one of the same content, wherever that has been put aside."""
+    digest = report.source.sha256 or ""
+    kept = sorted(output.parent.glob(f"{glob.escape(output.name)}.*.stale"), key=os.path.getmtime, reverse=True)
+    places = [output, _stale(output), *kept]
+    if elsewhere := reviews.get(digest):
+        places += [elsewhere, _stale(elsewhere)]
+    same = (earlier for earlier in map(load, places) if earlier and earlier.source.sha256 == digest)
+    earlier = next(same, None)
+    # A page saves its report under a name of its own, beside one that has no verdicts.
+    if elsewhere and elsewhere != output.absolute() and not (earlier and earlier.reviewed):
+        earlier = next((other for other in same if other.reviewed), earlier)
+    return report.with_verdicts_of(earlier) if earlier and earlier.reviewed else report
+
+
+def _stale(output: Path, sha256: str | None = None) -> Path:
+    """Where a report is put aside: the latest, or else the last one of some content."""
+    content = f".{hashlib.sha256(sha256.encode()).hexdigest()[:8]}" if sha256 else ""
+    return output.with_name(f"{output.name}{content}.stale")
 
 
 def set_aside(output: Path) -> None:
     """Rename a report and its other formats to `.stale`, so that they can't vouch for new content."""
-    stale = output.with_name(f"{output.name}.stale")
+    stale = _stale(output)
     report, older = load(output), load(stale)
     # Another batch may be doing the same.
     with suppress(FileNotFoundError):
         # One path can hold different films in turn, as a removable disk does.
         if older and (digest := older.source.sha256) and not (report and report.source.sha256 == digest):
-            stale.replace(output.with_name(f"{output.name}.{hashlib.sha256(digest.encode()).hexdigest()[:8]}.stale"))
-    for path in (beside(output, format) for format in reversed(FORMATS)):
+            stale.replace(_stale(output, digest))
+    paths = [output.with_name(output.stem + FORMATS[format]) for format in reversed(FORMATS) if format != "nfo"]
+    if report and report.source.path:
+        # A file of the film's own name may well be someone else's.
+        skips = output.with_name(name_for(output, Path(report.source.path), "edl"))
+        held = sample_of(skips)
+        if edl.film_of(held) == edl.stamped_name(report.source.path) and not edl.was_edited(held):
+            paths.insert(0, skips)
+    for path in paths:
         with suppress(FileNotFoundError):
             if path.is_file() or path.is_symlink():
-                path.replace(path.with_name(f"{path.name}.stale"))
+                path.replace(_stale(path))
 
 
 def save(report: Report, output: Path, source: Path) -> Path:

@@ -12,9 +12,12 @@ class Scanner(Protocol):
     """A `Pipeline`. It calls this layer, so this layer can't import it."""
 
     device: Any
+    rating: str
 
     @classmethod
     def from_pretrained(cls, name: StrPath | None = ..., **options: Any) -> "Scanner": ...
+
+    def replace(self, **options: Any) -> "Scanner": ...
 
     def save_pretrained(self, folder: StrPath) -> None: ...
 

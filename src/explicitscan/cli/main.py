@@ -8,7 +8,7 @@ import sys
 import warnings
 from collections.abc import Sequence
 
-from explicitscan.cli import reports, scan, training
+from explicitscan.cli import redact, reports, review, scan, training
 from explicitscan.cli.printing import ERROR, complain
 from explicitscan.errors import ExplicitScanError
 from explicitscan.version import __version__
@@ -25,7 +25,7 @@ def build_parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=f"explicitscan {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for module in (scan, reports, training):
+    for module in (scan, review, reports, redact, training):
         module.add_commands(commands)
     return parser
 

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from explicitscan.pipeline import Pipeline
     from explicitscan.policy import Policy
 
-FORMAT_NAMES = "json, html, csv, vtt, edl, mcf, otio or rekognition"
+FORMAT_NAMES = "json, html, csv, vtt, edl, mcf, nfo, otio or rekognition"
 
 
 def names(text: str) -> list[str]:
@@ -57,6 +57,15 @@ def add_sensitivity_options(parser: argparse.ArgumentParser) -> None:
 
 def add_policy_option(parser: argparse.ArgumentParser, required: bool = False) -> None:
     parser.add_argument("--policy", metavar="TOML", required=required, help="exit with 4 for review and 5 for block")
+
+
+def add_rating_option(parser: argparse.ArgumentParser, default: str = "each report's own") -> None:
+    choices = ["mpa", "tv", "bbfc"]
+    parser.add_argument("--rating", type=str.lower, choices=choices, help=f"the rating system (default: {default})")
+
+
+def add_skip_target_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--target", metavar="RATING", help="for edl and mcf: leave in what this allows, such as PG")
 
 
 def load_policy(options: argparse.Namespace) -> "Policy | None":

@@ -8,6 +8,7 @@ from explicitscan.progress import printable
 from explicitscan.times import timestamp
 
 if TYPE_CHECKING:
+    from explicitscan.library import Entry
     from explicitscan.policy import Decision
     from explicitscan.report import Report
 
@@ -30,10 +31,10 @@ def write_document(text: str) -> None:
     sys.stdout.buffer.flush()
 
 
-def status_of(report: "Report", decision: "Decision | None") -> int:
+def status_of(report: "Report | Entry", decision: "Decision | None") -> int:
     if decision:
         return {"allow": OK, "review": REVIEW, "block": BLOCK}[decision.action]
-    return OK if report.complete else INCOMPLETE
+    return INCOMPLETE if report.gaps else OK
 
 
 def worst(statuses: Iterable[int]) -> int:
@@ -44,6 +45,13 @@ def decision_lines(decision: "Decision") -> list[str]:
     more = len(decision.reasons) - _REASONS
     reasons = [*decision.reasons[:_REASONS], *([f"and {more} more"] if more > 0 else [])]
     return [f"Decision: {decision.action}", *(f"  {reason}" for reason in reasons)]
+
+
+def review_lines(report: "Report") -> list[str]:
+    from explicitscan.export.wording import review_state
+
+    unmatched = [f"  No longer matches a segment: {verdict}" for verdict in report.unmatched]
+    return [f"Review: {review_state(report)}", *unmatched] if report.reviewed else []
 
 
 def print_report(name: str, report: "Report", decision: "Decision | None") -> None:
@@ -64,18 +72,21 @@ def print_report(name: str, report: "Report", decision: "Decision | None") -> No
                 [timestamp(segment.start)[:-2]],
                 [timestamp(segment.end)[:-2]],
                 list(segment.categories),
-                [f"{found.score:.2f}" for found in findings],
+                ["reviewed" if segment.verdict else f"{found.score:.2f}" for found in findings],
                 [found.severity for found in findings],
                 details,
             )
             table.add_row(*(Text("\n".join(map(printable, lines))) for lines in cells))
         Console(width=None if sys.stdout.isatty() else 120).print(table)
+    elif report.verdicts:
+        say("A reviewer rejected everything that was flagged.")
     else:
         say("Nothing was flagged." if report.complete else "Nothing was flagged in the part that was examined.")
     gaps = [f"NOT EXAMINED {timestamp(g.start)} to {timestamp(g.end)} ({g.modality}): {g.cause}" for g in report.gaps]
     say(
         *gaps,
         *report.notes,
+        *review_lines(report),
         f"Rating ({report.rating.system.upper()}): {report.rating}",
         *(f"  {line}" for line in (*report.rating.reasons, report.rating.scope)),
         *(decision_lines(decision) if decision else ()),

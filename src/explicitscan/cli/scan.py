@@ -4,15 +4,29 @@ import argparse
 import os
 from collections import Counter
 from contextlib import closing
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from explicitscan.cli import options as shared
-from explicitscan.cli.printing import ERROR, OK, complain, print_report, say, status_of, worst, write_document
+from explicitscan.cli.printing import (
+    ERROR,
+    OK,
+    complain,
+    print_report,
+    review_lines,
+    say,
+    status_of,
+    worst,
+    write_document,
+)
+from explicitscan.files import same_file
 from explicitscan.progress import reporting
 
 if TYPE_CHECKING:
     from explicitscan.pipeline import Pipeline
     from explicitscan.policy import Policy
+
+_PASSED_ON = ("output", "target", "exclude", "all_files", "summarize", "stop_at_first", "workers", "timeout", "ray")
 
 
 def add_commands(commands: Any) -> None:
@@ -21,7 +35,16 @@ def add_commands(commands: Any) -> None:
     parser.add_argument("-o", "--output", metavar="PATH", help="a file for one source, or a folder for several")
     parser.add_argument("-f", "--format", type=shared.format_name, metavar="NAME", help=shared.FORMAT_NAMES)
     shared.add_policy_option(parser)
-    parser.add_argument("--rating", choices=["mpa", "tv", "bbfc"], help="the rating system (default: mpa)")
+    shared.add_skip_target_option(parser)
+    shared.add_rating_option(parser, "mpa")
+    parser.add_argument(
+        "--exclude",
+        action="append",
+        default=[],
+        metavar="PATTERN",
+        help="files or folders to leave out, such as Extras or '*-trailer.*'; may be repeated",
+    )
+    parser.add_argument("--all-files", action="store_true", help="scan posters, thumbnails and NAS index folders too")
     parser.add_argument("--categories", type=shared.names, metavar="A,B", help="check only these")
     shared.add_sensitivity_options(parser)
     parser.add_argument("--words", metavar="TOML", help="your own profanity list")
@@ -64,23 +87,27 @@ def _pipeline(options: argparse.Namespace) -> "Pipeline":
 
 
 def _scan_one(options: argparse.Namespace, policy: "Policy | None") -> int:
+    from explicitscan.batch import outputs
     from explicitscan.export import format_for, render
-    from explicitscan.export.formats import check_destination
+    from explicitscan.export.formats import check_destination, check_format
     from explicitscan.media import open_media
 
     source, format = options.sources[0], options.format or format_for(options.output)
     # A bad source or destination is reported before any model loads.
+    check_format(format, options.target)
     with open_media(source) as media:
-        if options.output:
+        if options.output and format != "nfo":
             check_destination(options.output, source)
         report = _pipeline(options).scan(
             media, summarize=options.summarize, stop_at_first=options.stop_at_first, progress=None
         )
+    if options.output and format == "json":
+        report = outputs.with_earlier_verdicts(report, Path(options.output), {})
     decision = policy.decide(report) if policy else None
     if options.output:
-        report.export(format, options.output)
+        report.export(format, options.output, target=options.target)
     if options.format and not options.output:
-        write_document(render(report, format))
+        write_document(render(report, format, target=options.target))
     else:
         print_report(source, report, decision)
     return status_of(report, decision)
@@ -88,11 +115,13 @@ def _scan_one(options: argparse.Namespace, policy: "Policy | None") -> int:
 
 def _scan_batch(options: argparse.Namespace, policy: "Policy | None") -> int:
     from explicitscan.batch.jobs import plan
+    from explicitscan.export.formats import PLAYER_FORMATS, check_format
+    from explicitscan.library.selection import Selection
 
-    total = sum(1 for _ in plan(options.sources, None))
-    passed = {
-        name: getattr(options, name) for name in ("output", "summarize", "stop_at_first", "workers", "timeout", "ray")
-    }
+    check_format(options.format or "json", options.target)
+    selection = Selection(options.exclude, options.all_files)
+    total = sum(1 for _ in plan(options.sources, None, selection))
+    passed = {name: getattr(options, name) for name in _PASSED_ON}
     results = _pipeline(options).scan_many(options.sources, format=options.format or "json", **passed)
     counts: Counter[str] = Counter()
     statuses = set()
@@ -113,6 +142,8 @@ def _scan_batch(options: argparse.Namespace, policy: "Policy | None") -> int:
                 if options.output:
                     found = ", ".join(dict.fromkeys(name for s in report.segments for name in s.categories))
                     say(f"{result.source!s}:  {report.rating}  {found}  {decision.action if decision else ''}".rstrip())
+                    for line in review_lines(report):
+                        say(f"  {line}")
                 elif options.format:
                     write_document(report.to_json())
                 else:
@@ -128,6 +159,10 @@ def _scan_batch(options: argparse.Namespace, policy: "Policy | None") -> int:
         *(("allow", "review", "block") if policy else ()),
     )
     summary = f"{total} file{'s' * (total != 1)}: {', '.join(f'{counts[kind]} {kind}' for kind in kinds)}"
+    if selection.left_out:
+        summary += f". Left out: {selection.left_out} excluded, artwork or index file{'s' * (selection.left_out != 1)}"
+    if options.format in PLAYER_FORMATS and not any(same_file(options.output, path) for path in options.sources):
+        say(f"Players look beside each film. To write there: explicitscan export {options.output} -f {options.format}")
     (complain if options.format and not options.output else say)(summary)
     return worst(statuses)
 

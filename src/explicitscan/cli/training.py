@@ -44,7 +44,9 @@ def add_commands(commands: Any) -> None:
 
 def _add(commands: Any, name: str, help: str, trains: bool) -> argparse.ArgumentParser:
     parser = commands.add_parser(name, help=help)
-    parser.add_argument("dataset", metavar="DATASET", help="a CSV, a folder for each label, or XD-Violence's videos")
+    parser.add_argument(
+        "dataset", metavar="DATASET", help="a CSV, reviewed reports, a folder for each label, or XD-Violence's videos"
+    )
     parser.add_argument("--cache", metavar="FOLDER", help="where features are kept")
     if trains:
         parser.add_argument("--paper", action="store_true", help="use the paper's backbones and 60 s clips")

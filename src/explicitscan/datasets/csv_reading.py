@@ -6,7 +6,7 @@ import math
 import re
 from collections.abc import Iterator
 from difflib import get_close_matches
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from unicodedata import normalize
 
 from explicitscan.datasets.example import Example, label_name
@@ -87,6 +87,9 @@ def _example(header: list[str], cells: list[str], folder: Path, delimiter: str, 
         raise ExplicitScanError("the label is empty or unreadable. Write normal for a clip with no category")
     # Windows writes the other slash, and macOS may store an accent apart from its letter.
     names = [row["path"], *(normalize(form, row["path"].replace("\\", "/")) for form in ("NFC", "NFD"))]
+    # A review page wrote the whole path, and the film may have moved since, together with the CSV.
+    if (written := PureWindowsPath(row["path"])).root:
+        names.append(written.name)
     source = next((folder / name for name in names if _is_file(folder / name)), None)
     if source is None:
         raise ExplicitScanError(f"there is no file {folder / row['path']}. Paths are relative to the CSV")

@@ -10,8 +10,11 @@ from explicitscan.categories import NORMAL, VIOLENT, record_of
 from explicitscan.datasets.csv_reading import read_csv
 from explicitscan.datasets.example import Example
 from explicitscan.datasets.layouts import is_xd_violence, read_label_folders, read_xd_violence
+from explicitscan.datasets.reviews import examples_of, read_reviews
 from explicitscan.errors import ExplicitScanError
 from explicitscan.files import StrPath
+from explicitscan.library.entries import read_entries
+from explicitscan.results import ReportData
 
 
 class Dataset:
@@ -36,8 +39,19 @@ class Dataset:
         return cls._of(read_xd_violence(Path(path), Path(annotations) if annotations else None), path)
 
     @classmethod
+    def from_report(cls, report: ReportData | StrPath) -> "Dataset":
+        """What a reviewer decided, in a report, a report's file, or a folder of reports."""
+        examples = examples_of(report) if isinstance(report, ReportData) else read_reviews(Path(report))
+        if not examples:
+            name = "This report" if isinstance(report, ReportData) else report
+            raise ExplicitScanError(f"{name} holds no verdicts to learn from. Confirm, reject or add a segment first.")
+        return cls(examples)
+
+    @classmethod
     def load(cls, path: StrPath, annotations: StrPath | None = None) -> "Dataset":
-        """Read whichever of the three layouts `path` has."""
+        """Read whichever layout `path` has."""
+        if str(path).lower().endswith(".json") or (not annotations and _holds_reviews(Path(path))):
+            return cls.from_report(path)
         if annotations or (Path(path).is_dir() and is_xd_violence(Path(path))):
             return cls.from_xd_violence(path, annotations)
         return cls.from_folder(path) if Path(path).is_dir() else cls.from_csv(path)
@@ -89,6 +103,11 @@ class Dataset:
         if not held:
             raise ExplicitScanError("Can't split: each label needs clips from at least two groups.")
         return Dataset(e for i, e in enumerate(self) if i not in held), Dataset(self[i] for i in sorted(held))
+
+
+def _holds_reviews(path: Path) -> bool:
+    """Whether it is a folder with a reviewed report. Clips in folders named for labels may have unreviewed ones."""
+    return path.is_dir() and any(entry.reviewed for entry in read_entries(path))
 
 
 def hold_back(examples: Sequence[Example], share: float, seed: int) -> set[int]:

@@ -2,6 +2,7 @@
 
 import re
 from bisect import bisect_left
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import accumulate
 
@@ -27,6 +28,8 @@ class Censor:
         self._free: set[Severity] = plan.target.free_tiers(listed[0]) if plan.target and listed else set()
         self._going = _Speech(r.reason for r in plan.removals if r.speech and isinstance(r.reason, Segment))
         self._kept = _Speech(segment for segment in plan.kept if segment.evidence.word)
+        mistaken = (verdict.found for verdict in report.verdicts if verdict.found and verdict.cleared)
+        self._pardoned = _Speech(segment for segment in mistaken if segment.evidence.word)
         gaps = [removal.reason for removal in plan.removals if isinstance(removal.reason, Gap)]
         # Subtitles that are unread from the start belong to one track or file, which is left out by itself.
         unread = [gap for gap in gaps if gap.modality == "all"]
@@ -35,7 +38,7 @@ class Censor:
 
     def text(self, text: str) -> str:
         """A title, a tag or any other text that has no time."""
-        return self._blank(text, spared=set())
+        return self._blank(text, spared=set(), pardoned=Counter())
 
     def cue(self, start: float, end: float, text: str) -> str | None:
         """A cue's new text, or None if the whole cue must go."""
@@ -48,7 +51,12 @@ class Censor:
         covered = (s for s in self._kept.near(start, end) if start < (s.start + s.end) / 2 < end)
         kept = (segment.evidence.word or "" for segment in covered if segment.severity not in barred)
         spared = {mention.stem for word in kept for mention in self._words.locate(word)}
-        cleaned = self._blank(text, spared)
+        # Each word that a reviewer rejected stays, and the same word in the next cue along doesn't take it away.
+        pardoned = Counter(stem for segment in self._pardoned.near(start, end) for stem in self._stems(segment))
+        going = [
+            s for s in going if overlap((start, end), (s.start, s.end)) > 0 or not pardoned.keys() & self._stems(s)
+        ]
+        cleaned = self._blank(text, spared, pardoned)
         swore = cleaned != text
         for segment in going:
             pattern = _word_pattern(segment.evidence.word) if segment.evidence.word else None
@@ -59,13 +67,20 @@ class Censor:
                 not pattern and any(_letters(text) in _letters(quote) for quote in segment.evidence.quotes)
             ):
                 return None
-        return self._blank(cleaned, spared)
+        return self._blank(cleaned, spared, pardoned)
 
-    def _blank(self, text: str, spared: set[str]) -> str:
-        """Blank each word that isn't allowed. One word with a stem in `spared` may stay."""
+    def _stems(self, segment: Segment) -> set[str]:
+        return {mention.stem for mention in self._words.locate(segment.evidence.word or "")}
+
+    def _blank(self, text: str, spared: set[str], pardoned: Counter[str]) -> str:
+        """Blank each word that isn't allowed. Those counted in `pardoned` stay, and one with a stem in `spared`."""
         # Taking a word out can join its neighbours into a listed phrase, so look again.
         while True:
-            mentions = [mention for mention in self._words.locate(text) if mention.tier not in self._free]
+            mentions, seen = [], Counter[str]()
+            for mention in self._words.locate(text):
+                seen[mention.stem] += 1
+                if mention.tier not in self._free and seen[mention.stem] > pardoned[mention.stem]:
+                    mentions.append(mention)
             survivor = next((mention for mention in mentions if mention.stem in spared), None)
             mentions = [mention for mention in mentions if mention is not survivor]
             if not mentions:

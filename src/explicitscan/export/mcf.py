@@ -18,12 +18,12 @@ _CATEGORIES = {
 _LEVELS = dict(zip(SEVERITIES, ("low", "medium", "high"), strict=True))
 
 
-def to_mcf(report: ReportData) -> str:
-    plan = make_plan(report)
+def to_mcf(report: ReportData, target: str | None) -> str:
+    plan = make_plan(report, target)
     cues = sorted((*milliseconds(removal.start, removal.end), _lines(report, removal)) for removal in plan.removals)
     end = max([round(report.source.duration * 1000), *(cue[1] for cue in cues)])
     # The format's own parser refuses a file with no cue, and a comment outside one. A cue after the end skips nothing.
-    if remarks := [timed_gap(gap) for gap in plan.unread_tracks] or ([] if cues else ["Nothing to filter"]):
+    if remarks := [timed_gap(gap) for gap in plan.remarks] or ([] if cues else ["Nothing to filter"]):
         cues.append((end, end + 1, [_line("swearing", "low", "audio", remark) for remark in remarks]))
     blocks = ["WEBVTT MovieContentFilter 1.1.0", f"NOTE\nSTART {timestamp(0)}\nEND {timestamp(end / 1000)}"]
     blocks += ["\n".join([f"{timestamp(a / 1000)} --> {timestamp(b / 1000)}", *lines]) for a, b, lines in cues]
@@ -33,7 +33,8 @@ def to_mcf(report: ReportData) -> str:
 def _lines(report: ReportData, removal: Removal) -> list[str]:
     if isinstance(removal.reason, Gap):
         # Whichever of the two a viewer filters, what wasn't examined is skipped.
-        return [_line(name, "high", "both", unexamined(removal.reason)) for name in ("violence", "swearing")]
+        channel = "audio" if removal.speech else "both"
+        return [_line(name, "high", channel, unexamined(removal.reason)) for name in ("violence", "swearing")]
     return [
         _line(category, _LEVELS[found.severity], "audio" if report.record(name).spoken else "both", name)
         for name, found in removal.reason.categories.items()

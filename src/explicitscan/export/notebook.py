@@ -1,8 +1,8 @@
 """A compact timeline for a notebook."""
 
-from explicitscan.export.templating import fill
+from explicitscan.export.templating import charts, fill
 from explicitscan.results import ReportData
 
 
 def to_notebook_html(report: ReportData) -> str:
-    return fill("notebook.html", report)
+    return fill("notebook.html", **charts(report))

@@ -1,45 +1,88 @@
-"""The review page: one file that works offline."""
+"""The review page. As an export, it is one file that works offline."""
 
 import base64
 import hashlib
-import os
-from collections.abc import Sequence
+import json
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from urllib.parse import quote
-
-import cv2
-from markupsafe import Markup
+from typing import Any
 
 from explicitscan.categories import SEVERITIES
 from explicitscan.errors import MediaError
-from explicitscan.export.templating import fill, read_asset
+from explicitscan.export.rating_table import rating_table
+from explicitscan.export.templating import charts, fill_page, relative_address
+from explicitscan.export.thumbnails import moments, to_jpeg
 from explicitscan.files import StrPath
-from explicitscan.media import Frame
 from explicitscan.media.opening import open_file
-from explicitscan.results import ReportData, Segment
+from explicitscan.previews import browser_types
+from explicitscan.results import BULKY_FIELDS, ReportData, Segment
+from explicitscan.verdicts.drafting import known_records
 
-_THUMBNAIL_SIDE = 240
+NOT_A_FILE = "The source was not a file, so there is no player and there are no thumbnails."
+CHANGED = "The file has changed since this scan, so it is not shown. Scan it again."
+NOT_FOUND = "The video was not found when this page was made, so there are no thumbnails."
 # Each thumbnail costs a seek, so a long list gets one a segment and not three.
 _FEW_SEGMENTS = 40
+_SCRIPTS = ("dom", "clock", "rating", "review", "stores", "document", "player", "views", "list", "editor", "main")
+
+
+@dataclass(frozen=True)
+class Film:
+    """How a page shows the film.
+
+    Attributes:
+        address: Where the player finds it. If there is none, `problem` says why.
+        types: By what people call each of its main tracks, a media type to ask the browser about.
+        thumbnails: The addresses of each detected segment's pictures.
+        home: The page's own address when it was made, by which it can tell that it has moved.
+    """
+
+    address: str = ""
+    problem: str = ""
+    types: dict[str, str] = field(default_factory=dict)
+    thumbnails: list[list[str]] = field(default_factory=list)
+    home: str = ""
 
 
 def to_html(report: ReportData, path: StrPath | None = None) -> str:
-    """The page. Thumbnails need the source, unchanged, at the report's path."""
-    ranked = sorted(report.segments, key=lambda segment: _badness(report, segment), reverse=True)
-    thumbnails, warning = _thumbnails(report, ranked)
-    script = read_asset("review.js")
-    source = Path(report.source.path) if report.source.path else None
-    return fill(
+    """The page as an export. Thumbnails need the source, unchanged, at the report's path."""
+    return to_page(report, _embedded(report, path))
+
+
+def to_page(report: ReportData, film: Film, *, served: bool = False, library: bool = False) -> str:
+    """With `served`, the page saves through the server that gave it out. With `library`, that has an overview."""
+    detected, records = report.detected, known_records(report)
+    document = report.to_dict()
+    ranked = sorted(range(len(detected)), key=lambda index: _badness(report, detected[index]), reverse=True)
+    data = {
+        "report": {key: value for key, value in document.items() if not (served and key in BULKY_FIELDS)},
+        "detected": list(map(asdict, detected)),
+        "worstFirst": ranked,
+        "spoken": [name for name, record in records.items() if record.spoken],
+        "rules": rating_table(report, records),
+        "film": asdict(film),
+        "served": served,
+        "scan": scan_digest(report),
+        "base": _digest([document["verdicts"], report.watched]),
+    }
+    return fill_page(
         "review.html",
-        report,
-        cards=list(zip(ranked, thumbnails, strict=True)),
-        warning=warning,
-        name=source.name if source else "Unnamed source",
-        address=_address(source, path) if source and not warning else "",
-        style=Markup(read_asset("review.css")),
-        script=Markup(script),
-        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+        [f"{name}.js" for name in _SCRIPTS],
+        **charts(report),
+        name=Path(report.source.path).name if report.source.path else "Unnamed source",
+        data=data,
+        served=served,
+        library=library,
     )
+
+
+def scan_digest(report: ReportData) -> str:
+    """Changes when a rescan finds something else, and not with a verdict."""
+    return _digest([report.source.sha256, report.source.duration, *map(asdict, report.detected)])
+
+
+def _digest(value: Any) -> str:
+    return hashlib.sha256(json.dumps(value).encode()).hexdigest()[:16]
 
 
 def _badness(report: ReportData, segment: Segment) -> tuple[int, bool, bool, float]:
@@ -48,47 +91,22 @@ def _badness(report: ReportData, segment: Segment) -> tuple[int, bool, bool, flo
     return severity, not record.spoken, record.scored, segment.score
 
 
-def _address(source: Path, page: StrPath | None) -> str:
-    """Relative to the page, so that the two can be moved or served together."""
-    if page is None or Path(page).absolute().anchor != source.absolute().anchor:
-        return source.absolute().as_uri()
-    relative = os.path.relpath(source.parent.resolve() / source.name, Path(page).parent.resolve())
-    return "./" + quote(os.fsencode(Path(relative).as_posix()))
-
-
-def _thumbnails(report: ReportData, segments: Sequence[Segment]) -> tuple[list[list[str]], str]:
-    """Each segment's pictures as data URLs, and why there are none, if so."""
-    pictures: list[list[str]] = [[] for _ in segments]
+def _embedded(report: ReportData, page: StrPath | None) -> Film:
     if not report.source.path:
-        return pictures, "The source was not a file, so there is no player and there are no thumbnails."
+        return Film(problem=NOT_A_FILE)
+    segments = report.detected
+    pictures: list[list[str]] = [[] for _ in segments]
     many = len(segments) > _FEW_SEGMENTS
-    wanted = sorted((time, i) for i, segment in enumerate(segments) for time in _moments(report, segment, many))
+    wanted = sorted((time, i) for i, segment in enumerate(segments) for time in moments(report, segment, many))
     try:
         with open_file(report.source.path) as media:
             if media.sha256 != report.source.sha256:
-                return pictures, "The file has changed since this scan, so it is not shown. Scan it again."
+                return Film(problem=CHANGED)
             for time, index in wanted:
                 if frame := media.frame_at(time):
-                    pictures[index].append(_data_url(frame))
+                    pictures[index].append("data:image/jpeg;base64," + base64.b64encode(to_jpeg(frame)).decode())
+            types = browser_types(media)
     except MediaError:
-        return pictures, "The video was not found when this page was made, so there are no thumbnails."
-    return pictures, ""
-
-
-def _moments(report: ReportData, segment: Segment, single: bool) -> list[float]:
-    """The segment's peak and, if there is room, a moment near each end."""
-    length = segment.end - segment.start
-    if (record := report.record(segment.category)).spoken:
-        return [] if single and not record.scored else [segment.start + length / 2]
-    timeline, peak = report.timeline, segment.start + length / 2
-    first, stop = timeline.starts.searchsorted([segment.start, segment.end])
-    if stop > first and segment.category in timeline.scores:
-        best = first + timeline.scores[segment.category][first:stop].argmax()
-        peak = min(float(timeline.starts[best] + timeline.ends[best]) / 2, segment.end)
-    return [peak] if single else [segment.start + length * 0.15, peak, segment.start + length * 0.85]
-
-
-def _data_url(frame: Frame) -> str:
-    image = cv2.cvtColor(frame.rgb(_THUMBNAIL_SIDE), cv2.COLOR_RGB2BGR)
-    encoded = cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, 70])[1]
-    return "data:image/jpeg;base64," + base64.b64encode(encoded.tobytes()).decode()
+        return Film(problem=NOT_FOUND)
+    home = Path(page).absolute().as_uri() if page else ""
+    return Film(relative_address(Path(report.source.path), page), "", types, pictures, home)

@@ -1,6 +1,7 @@
 """What to take out of a film. Redacted copies and skip files all follow this one plan."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from explicitscan.export.target import Target
@@ -23,8 +24,8 @@ class Removal:
 
     @property
     def speech(self) -> bool:
-        """Whether it is flagged speech, which muting hides."""
-        return isinstance(self.reason, Segment) and not self.picture
+        """Whether it is flagged speech, or a voice that could not be made out. Muting hides either."""
+        return self.reason.modality == "speech" if isinstance(self.reason, Gap) else not self.picture
 
 
 @dataclass(frozen=True)
@@ -32,14 +33,16 @@ class Plan:
     """What must go from a film, and what may stay.
 
     Attributes:
-        removals: Flagged segments, and ranges whose picture or main sound went unread.
+        removals: Flagged segments, and ranges whose picture, main sound or speech went unread.
         kept: The segments that the target allows.
         unread_tracks: Gaps in subtitles and other side tracks. A copy leaves these out, and a skip file mentions them.
+        remarks: Those, and speech whose swearing could not be checked. Neither is skipped or muted.
     """
 
     removals: list[Removal]
     kept: list[Segment]
     unread_tracks: list[Gap]
+    remarks: list[Gap]
     target: Target | None
 
     @property
@@ -53,18 +56,28 @@ class Plan:
         return [(removal.start, removal.end) for removal in self.removals if not removal.speech]
 
 
-def make_plan(report: ReportData, target: str | None = None) -> Plan:
-    """Plan to remove everything that was flagged, or only what stands in the way of a rating such as `PG-13`."""
+def make_plan(report: ReportData, target: str | None = None, *, cautious: bool = False) -> Plan:
+    """Plan to remove everything that was flagged, or only what stands in the way of a rating such as `PG-13`.
+
+    Args:
+        cautious: Count borderline segments too, as a scan of a copy may.
+    """
     goal = None if target is None else Target(report, target)
-    kept = goal.kept() if goal else []
-    staying = set(map(id, kept))
-    removals = [_remove_segment(report, segment) for segment in report.segments if id(segment) not in staying]
-    removals += [
-        Removal(gap.start, gap.end, gap.modality != "sound", gap.modality != "picture", gap)
-        for gap in report.gaps
-        if not _is_side_track(report, gap)
-    ]
-    return Plan(removals, kept, [gap for gap in report.gaps if _is_side_track(report, gap)], goal)
+    kept = goal.kept(report.segments, cautious=cautious) if goal else []
+    unread = [gap for gap in report.gaps if _is_side_track(report, gap)]
+    remarks = [gap for gap in report.gaps if gap in unread or gap.modality == "language"]
+    reasons: list[Segment | Gap] = [*without(report.segments, kept), *(g for g in report.gaps if g not in remarks)]
+    return Plan([removal_of(report, reason) for reason in reasons], kept, unread, remarks, goal)
+
+
+def without(segments: Iterable[Segment], others: Iterable[Segment]) -> list[Segment]:
+    """By identity, since one word said twice in a subtitle gives two equal segments."""
+    left_out = set(map(id, others))
+    return [segment for segment in segments if id(segment) not in left_out]
+
+
+def is_spoken(report: ReportData, segment: Segment) -> bool:
+    return all(report.record(name).spoken for name in segment.categories)
 
 
 def open_ended(report: ReportData, start: float, end: float) -> Range:
@@ -72,14 +85,19 @@ def open_ended(report: ReportData, start: float, end: float) -> Range:
     return start, math.inf if end >= report.source.duration else end
 
 
-def _remove_segment(report: ReportData, segment: Segment) -> Removal:
-    if not all(report.record(name).spoken for name in segment.categories):
-        return Removal(segment.start, segment.end, True, True, segment)
-    end = max(segment.end, min(round(segment.end + _SPEECH_MARGIN, 3), report.source.duration))
-    return Removal(max(round(segment.start - _SPEECH_MARGIN, 3), 0.0), end, False, True, segment)
+def removal_of(report: ReportData, reason: Segment | Gap) -> Removal:
+    if isinstance(reason, Gap):
+        heard = reason.modality in ("sound", "speech")
+        return Removal(reason.start, reason.end, not heard, reason.modality != "picture", reason)
+    if not is_spoken(report, reason):
+        return Removal(reason.start, reason.end, True, True, reason)
+    end = max(reason.end, min(round(reason.end + _SPEECH_MARGIN, 3), report.source.duration))
+    return Removal(max(round(reason.start - _SPEECH_MARGIN, 3), 0.0), end, False, True, reason)
 
 
 def _is_side_track(report: ReportData, gap: Gap) -> bool:
+    if gap.modality in ("speech", "language"):
+        return False
     # Reports in format 1 name the stream even when it was the only picture or the only sound.
     only_one = {"picture": report.source.width is None, "sound": "There is no sound track." in report.notes}
     return gap.modality == "subtitles" or (gap.stream is not None and not only_one.get(gap.modality))

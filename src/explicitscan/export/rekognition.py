@@ -26,10 +26,10 @@ def to_rekognition(report: ReportData) -> str:
     labels = []
     for segment in report.segments:
         best: dict[tuple[str, ...], float] = {}
-        for category, found in segment.categories.items():
+        for category in segment.categories:
             names = _lineage(report.record(category))
             for level in range(1, len(names) + 1):
-                best[names[:level]] = max(best.get(names[:level], 0.0), found.score)
+                best[names[:level]] = max(best.get(names[:level], 0.0), segment.certainty(category))
         labels += [_label(segment.start, segment.end, names, score) for names, score in best.items()]
     # Callers often look only at the labels, so a gap is one too.
     labels += [_label(gap.start, gap.end, ("Not Examined",), 1.0) for gap in report.gaps]

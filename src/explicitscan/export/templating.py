@@ -1,12 +1,20 @@
 """The HTML templates. Everything that goes into them is escaped."""
 
+import base64
+import hashlib
+import os
+from collections.abc import Sequence
 from functools import cache
+from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
 
-from explicitscan.export.wording import title, unexamined
+from explicitscan.export.wording import timed_gap, title, unexamined
+from explicitscan.files import StrPath
 from explicitscan.results import ReportData
 from explicitscan.times import timestamp
 
@@ -22,17 +30,40 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters.update(clock=_clock, findings=title, unexamined=unexamined)
+    # The order of a segment's categories matters.
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+    environment.filters.update(clock=_clock, findings=title, unexamined=unexamined, timed=timed_gap)
     return environment
 
 
-def fill(template: str, report: ReportData, **values: Any) -> str:
+def fill(template: str, **values: Any) -> str:
+    return _environment().get_template(template).render(**values)
+
+
+def fill_page(template: str, scripts: Sequence[str], **values: Any) -> str:
+    """A page with its style and scripts inside it, and a policy that lets no other script run."""
+    script = "\n".join(['"use strict";', *(_read_asset(f"scripts/{name}") for name in scripts)])
+    script_hash = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
+    style = Markup(_read_asset("page.css"))
+    return fill(template, style=style, script=Markup(script), script_hash=script_hash, **values)
+
+
+def charts(report: ReportData) -> dict[str, Any]:
+    """What a template needs to draw a report's timeline."""
     duration = max(report.source.duration, 0.001)
     outlines = {name: _outline(report, name, duration) for name in report.checked}
-    return _environment().get_template(template).render(report=report, duration=duration, outlines=outlines, **values)
+    return {"report": report, "duration": duration, "outlines": outlines}
 
 
-def read_asset(name: str) -> str:
+def relative_address(file: Path, page: StrPath | None) -> str:
+    """Relative to the page, so that the two can be moved or served together."""
+    if page is None or Path(page).absolute().anchor != file.absolute().anchor:
+        return file.absolute().as_uri()
+    relative = os.path.relpath(file.parent.resolve() / file.name, Path(page).parent.resolve())
+    return "./" + quote(os.fsencode(Path(relative).as_posix()))
+
+
+def _read_asset(name: str) -> str:
     environment = _environment()
     assert environment.loader
     return environment.loader.get_source(environment, name)[0]

@@ -12,7 +12,10 @@ def one_line(text: str) -> str:
 
 
 def title(segment: Segment) -> str:
-    findings = (f"{name} ({found.severity}, {found.score:.2f})" for name, found in segment.categories.items())
+    findings = (
+        f"{name} ({found.severity}, {'reviewed' if segment.verdict else f'{found.score:.2f}'})"
+        for name, found in segment.categories.items()
+    )
     return one_line(", ".join(findings))
 
 
@@ -30,6 +33,20 @@ def timed_gap(gap: Gap) -> str:
 
 def heading(report: ReportData) -> str:
     return one_line(f"Rating: {report.rating}. {report.rating.scope}")
+
+
+def review_state(report: ReportData) -> str:
+    """Such as `2 of 3 reviewed, 1 added`."""
+    judged = sum(verdict.index is not None for verdict in report.verdicts)
+    total = len(report.detected)
+    added, unmatched = sum(not verdict.found for verdict in report.verdicts), len(report.unmatched)
+    parts = {
+        f"{judged} of {total} reviewed": total,
+        f"{added} added": added,
+        f"{unmatched} no longer matched": unmatched,
+        "the rest watched": report.watched,
+    }
+    return ", ".join(text for text, applies in parts.items() if applies) or "nothing flagged"
 
 
 def milliseconds(start: float, end: float) -> tuple[int, int]:
