@@ -77,7 +77,7 @@ def test_cues_are_cleaned_on_their_own_evidence(pipe, tmp_path):
         (0, 2, "Fuck, it's <i>fuckin'</i> late."),
         (4, 5, "Sod f***ing off."),
         (6, 7, "Moby Dick"),
-        (9, 10, "Merde!"),
+        (9, 10, "Voi hitto!"),
     ]
     report = pipe.scan(make_film(tmp_path / "film.mp4", 10, cues=cues))
     report = replace(report, segments=[heard(1, "fucking"), heard(9.2, "shit", "moderate")])

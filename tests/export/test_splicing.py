@@ -187,6 +187,14 @@ def test_sound_with_a_break_is_encoded_whole(film_of, tmp_path, fault):
     assert packets_of(copy, "video")[-40:] == packets_of(film, "video")[-40:]
 
 
+def test_what_an_edit_list_hides_is_not_spliced_in(film_of, tmp_path):
+    film = ffmpeg("-ss", 2.4, "-i", film_of("h264"), "-c", "copy", tmp_path / "film.mp4")
+    copy = redacted(film, tmp_path / "copy.mp4", [(2.2, 2.92)], cut=True)
+    assert len(decoded(film)) == 150 and len(decoded(copy)) == 140 - 18
+    loud = [any(abs(frame.to_ndarray()).max() > 0.1 for frame in decoded(path, "audio")[:60]) for path in (film, copy)]
+    assert loud == [True, False]
+
+
 def test_many_cuts_never_let_the_sound_drift(film_of, tmp_path):
     ranges = [(0.2 * step, 0.2 * step + 0.03) for step in range(33)] + FLAGGED
     copy = redact(

@@ -1,13 +1,11 @@
 """Copying a track without encoding it again, where that carries nothing unexamined along."""
 
-import struct
 from typing import Any
 
 import av
 from av.container import OutputContainer
 from av.stream import Disposition, Stream
 
-from explicitscan.media.file import FileMedia
 from explicitscan.rewriting.bitstreams import stripper_for
 from explicitscan.rewriting.edits import Edits
 from explicitscan.rewriting.tracks import TrackWriter
@@ -16,9 +14,6 @@ from explicitscan.rewriting.tracks import TrackWriter
 _ONLY_PICTURE = {"vp8", "vp9", "theora", "mpeg4", "h263", "prores", "dnxhd", "ffv1", "huffyuv", "utvideo", "rawvideo"}
 # These muxers have no table of codecs, so FFmpeg owns up only to their defaults.
 _ALSO_SUPPORTED = {"mpegts": {"h264", "hevc", "aac", "ac3", "eac3", "mp3"}, "ogg": {"vorbis", "opus"}}
-# Sound encoders begin and end with padding that players skip, and picture encoders round sizes up.
-_PADDING_SAMPLES = 4096
-_PADDING_PIXELS = 64
 
 
 class CopyWriter(TrackWriter):
@@ -41,8 +36,8 @@ class CopyWriter(TrackWriter):
             self.output.mux(packet)
 
 
-def can_copy(media: FileMedia, stream: Any, output: OutputContainer, edits: Edits) -> bool:
-    """Whether the output can hold a track as it is, and would then hold only what a player shows."""
+def can_copy(stream: Any, output: OutputContainer, edits: Edits) -> bool:
+    """Whether the output can hold a track as it is. Its packets may still hide something: see `hiding`."""
     codec, extradata = _coding(stream)
     formats = stream.container.format, output.format
     # These don't say when each frame is shown, which other containers need.
@@ -54,7 +49,7 @@ def can_copy(media: FileMedia, stream: Any, output: OutputContainer, edits: Edit
         return False
     # Vorbis and Theora repeat the file's tags in their own headers.
     header = extradata.decode("utf-8", "replace")
-    return edits.wording.text(header) == header and not _hides_content(media, stream)
+    return edits.wording.text(header) == header
 
 
 def _coding(stream: Any) -> tuple[str, bytes]:
@@ -65,33 +60,6 @@ def _holds_only_its_picture(stream: Any) -> bool:
     codec, extradata = _coding(stream)
     known = codec in _ONLY_PICTURE or stripper_for(codec, extradata) is not None
     return known and not stream.disposition & Disposition.multilayer
-
-
-def _hides_content(media: FileMedia, stream: Any) -> bool:
-    """Whether a track holds footage or sound that an edit list, a count of samples to skip, or cropping hides."""
-    discarded = skipped = 0.0
-    with media.open() as container:
-        decoder: Any = container.streams[stream.index].cctx
-        for count, (packet, _) in enumerate(media.packets(container, [stream.index])):
-            if stream.type == "video":
-                # WebM keeps transparency as a second picture, which the scan doesn't decode.
-                extra = packet.has_sidedata("matroska_block_additional")
-                if packet.is_discard or extra or (not count and _is_cropped(decoder, packet)):
-                    return True
-                continue
-            if packet.is_discard:
-                discarded += float((packet.duration or 0) * packet.time_base) * decoder.sample_rate
-            if packet.has_sidedata("skip_samples"):
-                skipped += sum(struct.unpack_from("<II", bytes(packet.get_sidedata("skip_samples"))))
-    return max(discarded, skipped) > _PADDING_SAMPLES
-
-
-def _is_cropped(decoder: Any, packet: "av.Packet[Any]") -> bool:
-    try:
-        decoder.decode(packet)
-    except av.FFmpegError:
-        return True
-    return max(decoder.coded_width - decoder.width, decoder.coded_height - decoder.height) >= _PADDING_PIXELS
 
 
 def with_data(packet: "av.Packet[Any]", data: bytes) -> "av.Packet[Any]":

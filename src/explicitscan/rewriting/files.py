@@ -15,6 +15,7 @@ from explicitscan.media.file import FileMedia
 from explicitscan.rewriting.containers import Kind, append_mark, kind_for, mark_as_tags, muxer_options
 from explicitscan.rewriting.copying import CopyWriter, can_copy
 from explicitscan.rewriting.edits import Edits, Ranges
+from explicitscan.rewriting.hiding import hides_content
 from explicitscan.rewriting.ownership import earlier_mark, mark_for
 from explicitscan.rewriting.picture import PictureWriter
 from explicitscan.rewriting.sidecars import check_sidecars, edit_sidecars
@@ -90,11 +91,12 @@ def _writers(
 ) -> dict[int, TrackWriter]:
     def copier(stream: Any, changes: Ranges, splicer: Callable[[], TrackWriter]) -> TrackWriter | None:
         """A writer that copies all of a track, or all that is untouched, if that is safe."""
-        changed = changes or edits.cut
-        if (changed and (stream.index in whole or not kind.spliceable)) or not can_copy(media, stream, output, edits):
+        if not can_copy(stream, output, edits):
             return None
+        if not changes and not edits.cut:
+            return None if hides_content(media, stream.index) else CopyWriter(output, stream, edits)
         with suppress(Unspliceable):
-            return splicer() if changed else CopyWriter(output, stream, edits)
+            return splicer() if kind.spliceable and stream.index not in whole else None
         return None
 
     writers: dict[int, TrackWriter] = {}

@@ -10,6 +10,7 @@ import numpy as np
 
 from explicitscan.media.file import FileMedia
 from explicitscan.rewriting.edits import Edits
+from explicitscan.rewriting.hiding import HidingCheck
 from explicitscan.rewriting.slots import Slot, slot_for
 from explicitscan.rewriting.splicing.codecs import Codec
 from explicitscan.rewriting.splicing.refusal import require
@@ -67,7 +68,9 @@ def _survey(media: FileMedia, index: int, codec: Codec) -> tuple[list[int], list
     stamps: list[int] = []
     roles, last = [], (-1, 0)
     with media.open() as container:
+        hiding = HidingCheck(container.streams[index])
         for packet, _ in media.packets(container, [index]):
+            require(not hiding.finds(packet), "a track that hides nothing")
             require(packet.pts is not None and not packet.is_corrupt, "whole packets that say when they are shown")
             require(not packet.has_sidedata("new_extradata"), "one header throughout")
             roles.append(codec.survey(len(stamps), bytes(packet), packet.is_keyframe))

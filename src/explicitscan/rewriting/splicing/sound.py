@@ -16,6 +16,7 @@ from explicitscan.media.file import FileMedia
 from explicitscan.media.sound import SoundDecoder
 from explicitscan.rewriting.copying import CopyWriter, with_data
 from explicitscan.rewriting.edits import Edits
+from explicitscan.rewriting.hiding import HidingCheck
 from explicitscan.rewriting.splicing.refusal import coding, require
 
 # By codec and profile, the samples in a packet, and how many of the next packet's it helps to make.
@@ -39,7 +40,7 @@ class SoundSplicer(CopyWriter):
         require(_starts_as_stamped(media, source.index), "sound that starts when it says")
         self._silence = _silent_packet(decoder)
         super().__init__(output, source, edits)
-        self._edits, self._rate = edits, decoder.sample_rate
+        self._edits, self._rate, self._hiding = edits, decoder.sample_rate, HidingCheck(source)
         self._unit = self.stream.time_base = Fraction(1, self._rate)
         self._length, self._reach = self._samples / self._rate, (self._samples + overlap) / self._rate
         self._origin = self._read = self._written = 0
@@ -52,11 +53,13 @@ class SoundSplicer(CopyWriter):
         start = (self._origin + self._read * self._samples) / self._rate
         require(time is not None and abs(time - start) < _JITTER and not packet.is_corrupt, "sound without a break")
         require(not packet.has_sidedata("new_extradata"), "one header throughout")
+        require(not self._hiding.finds(packet), "a track that hides nothing")
         end, mute, cut = start + self._length, self._edits.mute, self._edits.cut
         place = self._read - round((end - cut.close_up(end)) / self._length)
         self._read += 1
         held = start - _ROUNDING, start + self._reach + _ROUNDING
-        if mute.touches(*held) or cut.touches(*held):
+        # What ends before zero is never played, and so was never examined.
+        if held[1] < 0 or mute.touches(*held) or cut.touches(*held):
             # Damage is always among the flagged parts. The scan didn't count it, so its clock is off from there on.
             with coding():
                 self._decoder.decode(packet)
