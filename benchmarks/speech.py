@@ -10,7 +10,11 @@ from scipy import signal
 
 from explicitscan.media import SAMPLE_RATE
 
-VOICES = ("en/en_US/ljspeech/medium/en_US-ljspeech-medium", "en/en_US/john/medium/en_US-john-medium")
+VOICES = (
+    "en/en_US/ljspeech/medium/en_US-ljspeech-medium",
+    "en/en_US/john/medium/en_US-john-medium",
+    "en/en_GB/cori/high/en_GB-cori-high",
+)
 TALK = (
     "We have to get everyone across the bridge before it gets dark.",
     "I told you this morning that the north road was closed.",

@@ -55,3 +55,63 @@ def test_the_list_can_be_edited(tmp_path):
 @given(st.text(), st.text())
 def test_no_text_around_a_word_hides_it(before, after):
     assert "strong" in tiers(f"{before} fuck {after}")
+
+
+def found(text, language, words=WORDS):
+    return [swear.word for swear in words.find(Utterance(0, 2, text, "subtitle", language))]
+
+
+@pytest.mark.parametrize(
+    ("language", "text", "expected"),
+    [
+        ("es", "¡Joder! Eres un hijo de puta.", ["joder", "hijo de puta"]),
+        ("fr", "Putain, l'enculé a tout pris.", ["putain", "enculé"]),
+        ("de", "So eine Scheiße, du ARSCHLOCH.", ["scheisse", "arschloch"]),
+        ("pt", "Foda-se, que m*rda.", ["foda", "m*rda"]),
+        ("it", "Che cazzo fai? Vaffanculo!", ["cazzo", "vaffanculo"]),
+        ("nl", "Wat een klootzak ben jij.", ["klootzak"]),
+        ("de", "Fuck, das ist nicht gut.", ["fuck"]),
+    ],
+)
+def test_each_language_has_its_list(language, text, expected):
+    assert found(text, language) == found(text, None) == expected
+
+
+@pytest.mark.parametrize(
+    ("language", "text"),
+    [
+        ("de", "Das Buch ist dick und das Zimmer ist hell."),
+        ("de", "Er hat ein Ass auf dem Damm gefunden."),
+        ("en", "Take a bite, and weigh the pros and cons."),
+        ("es", "Quiero café con leche y un cono, Kike."),
+        ("fr", "On pique-nique au bout du cul-de-sac."),
+        ("sv", "Nu är filmen slut, och vi går hem."),
+    ],
+)
+def test_an_innocent_word_is_no_hit_for_being_rude_elsewhere(language, text):
+    assert found(text, language) == found(text, None) == WORDS.locate(text) == []
+
+
+def test_a_translation_counts_only_where_the_original_has_no_list():
+    spanish, polish = (Utterance(0, 2, "Vaya.", language=code, translation="Oh, shit.") for code in ("es", "pl"))
+    assert WORDS.find(spanish) == [] and [swear.word for swear in WORDS.find(polish)] == ["shit"]
+
+
+def test_a_list_without_languages_applies_to_all_and_vouches_for_english():
+    words = Profanity({"mild": ["mist"]})
+    assert found("So ein Mist.", "de", words) == ["mist"] and words.languages == {"en"}
+
+
+def test_a_language_can_be_added_and_survives_a_report(tmp_path):
+    (tmp_path / "words.toml").write_text('mild = ["darn"]\n[pl]\nstrong = ["kurw*"]', "utf-8")
+    words = Profanity(Profanity.load(tmp_path / "words.toml").custom_words)
+    assert words.languages == {"en", "pl"} and Profanity(WORDS.words).custom_words is None
+    assert found("Darn, kurwa.", "pl", words) == ["kurwa"] and found("Darn, kurwa.", "en", words) == ["darn"]
+
+
+@pytest.mark.parametrize(
+    "words", [{"Polish": {"mild": ["x"]}}, {"pl": {"strng": ["x"]}}, {"pl": ["x"]}, {"mild": ["x"], "en": {"mild": []}}]
+)
+def test_a_malformed_table_is_refused(words):
+    with pytest.raises(ExplicitScanError):
+        Profanity(words)

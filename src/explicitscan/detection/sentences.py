@@ -1,14 +1,17 @@
 """Categories that are found sentence by sentence, such as threats."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 import torch
 
+from explicitscan.categories import CategoryRecord
 from explicitscan.detection.events import Event
 from explicitscan.detection.judging import segment_of
 from explicitscan.detection.windows import WindowFinder
 from explicitscan.features.encoded import Encoded, Excerpt
-from explicitscan.results import Evidence, Finding, Segment
+from explicitscan.rating.threats import severity_of_threats
+from explicitscan.results import Evidence, Finding, Segment, Utterance
 from explicitscan.scoring import Scorer
 from explicitscan.times import merge
 
@@ -17,7 +20,13 @@ class SentenceFinder(WindowFinder):
     """Narrows each event to the utterances that reach the threshold on their own. If none does, it stays whole."""
 
     def segments_of(self, events: Sequence[Event]) -> list[Segment]:
-        return [segment for event in events for segment in self._narrow(event)] or super().segments_of(events)
+        narrowed = [segment for event in events for segment in self._narrow(event)]
+        return narrowed or [self._whole(event) for event in events]
+
+    def _whole(self, event: Event) -> Segment:
+        (segment,) = super().segments_of([event])
+        finding = _finding(event.record, segment.score, (line.utterance for line in event.lines))
+        return replace(segment, severity=finding.severity, categories={segment.category: finding})
 
     def _narrow(self, event: Event) -> list[Segment]:
         if not event.lines:
@@ -32,5 +41,10 @@ class SentenceFinder(WindowFinder):
             inside = [(said, score) for said, score in flagged if start <= said.start <= end]
             score = max(score for _, score in inside)
             evidence = Evidence(speech=round(score, 3), quotes=tuple(said.english for said, _ in inside))
-            segments.append(segment_of(start, end, {record: Finding(score, record.severity)}, evidence))
+            finding = _finding(record, score, (said for said, _ in inside))
+            segments.append(segment_of(start, end, {record: finding}, evidence))
         return segments
+
+
+def _finding(record: CategoryRecord, score: float, said: Iterable[Utterance]) -> Finding:
+    return Finding(score, severity_of_threats(said, record.severity) if record.violent else record.severity)

@@ -27,8 +27,11 @@ class _Said:
 
     def repeats(self, other: "_Said") -> bool:
         """Whether `other` is this same word, in another track or subtitle."""
-        elsewhere = other.utterance is not self.utterance
-        return elsewhere and other.swear.stem == self.swear.stem and coincide(self.moment, other.moment)
+        languages = {self.utterance.language, other.utterance.language}
+        # A dub or a subtitle swears in its own language, so there only the tier can agree.
+        translated = len(languages - {None}) == 2 and other.swear.tier == self.swear.tier
+        alike = translated or other.swear.stem == self.swear.stem
+        return alike and other.utterance is not self.utterance and coincide(self.moment, other.moment)
 
 
 class WordFinder(Finder):
@@ -61,6 +64,7 @@ class WordFinder(Finder):
         return sorted((self._segment(word[0]) for word in words), key=lambda segment: segment.start)
 
     def _segment(self, said: _Said) -> Segment:
-        swear = said.swear
-        evidence = Evidence(speech=1.0, quotes=(said.utterance.english[:300],), word=swear.word)
+        swear, utterance = said.swear, said.utterance
+        quote = utterance.text if utterance.language in self.tools.profanity.languages else utterance.english
+        evidence = Evidence(speech=1.0, quotes=(quote[:300],), word=swear.word)
         return segment_of(swear.start, swear.end, {self._record: Finding(1.0, swear.tier)}, evidence)

@@ -126,9 +126,9 @@ class FeatureCache:
     ) -> tuple[list[Encoded], list[Gap]]:
         whole, names = replace(self._extractor, step=None), [stream.name for stream in streams]
         with open_media(source.media) as media:
-            return [
-                x for batch in whole.run(media, names, watch=source.picture, looks=looks) for x in batch
-            ], media.gaps
+            windows = [x for batch in whole.run(media, names, watch=source.picture, looks=looks) for x in batch]
+            # A mumble takes nothing from the tokens, and mustn't be stored with the streams that never listened.
+            return windows, [gap for gap in media.gaps if gap.modality != "speech"]
 
     def _store(
         self, source: _Source, stream: Stream, windows: list[Encoded], gaps: list[Gap], skipped: Sequence[float] = ()
@@ -181,7 +181,7 @@ def _attach(windows: Sequence[Encoded], stored: Sequence[tuple[Stream, _Stored]]
                     holder = window.sound[track]
                 else:
                     line = lines.setdefault(index.utterances[place], Line(index.utterances[place], {}))
-                    window.speech += [line] * (line not in window.speech)
+                    window.speech += [line] * (track == len(window.speech))
                     holder = line.streams
                 holder[stream.name] = pieces[place]
 

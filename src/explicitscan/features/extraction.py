@@ -9,16 +9,19 @@ from typing import Any
 
 import torch
 
+from explicitscan.encoders.audio import AudioEncoder
 from explicitscan.encoders.base import Reads
 from explicitscan.errors import unknown
 from explicitscan.features.encoded import Encoded, Line, Timed
+from explicitscan.features.reading import Reader, timed
 from explicitscan.features.streams import Stream
 from explicitscan.media import Media
 from explicitscan.results import Utterance
 from explicitscan.segmenter import Segmenter, Window
+from explicitscan.speech import singing
 from explicitscan.speech.dialogue import Dialogue
 from explicitscan.speech.transcriber import Transcriber
-from explicitscan.speech.transcript import passages
+from explicitscan.speech.unchecked import UncheckedLanguages, has_shipped_list
 
 #: Each stream's own notes on one source, so that it can reuse work.
 Memory = defaultdict[str, dict[str, Any]]
@@ -73,6 +76,7 @@ class Extractor:
         listen: bool = False,
         patience: float = 120.0,
         looks: Sequence[SecondLook] = (),
+        is_checked: Callable[[str], bool] = has_shipped_list,
     ) -> Generator[list[Encoded], None, None]:
         """Yield the source's windows in order, with the streams in `names`.
 
@@ -81,12 +85,16 @@ class Extractor:
             listen: Transcribe even if no stream reads speech.
             patience: How many seconds of the source speech may wait to be batched.
             looks: Those of `names` that only some windows get.
+            is_checked: Whether a language's swearing is checked. With `listen`, what is said in any other is a gap.
         """
+        unchecked = UncheckedLanguages(media, is_checked if listen else lambda _: True)
         listen = listen or bool(self.select(names, "speech"))
         seen = self.select(names, "picture")
         on_gpu = any(stream.encoder.compute.device.type != "cpu" for stream in seen)
         size = max(1, round((32 if on_gpu else 8) / self.segmenter.window))
-        speech = _Speech(self, names, Dialogue(self.transcriber, patience)) if listen else None
+        reader = Reader(self.select(names, "speech"))
+        ears = next((stream.name for stream in self.select(names, "sound") if _serves_singing(stream)), "")
+        speech = _Speech(media, Dialogue(self.transcriber, patience), reader, unchecked, ears) if listen else None
         memory: Memory = defaultdict(dict)
         with closing(self.segmenter.windows(media, picture=watch or bool(seen), subtitles=listen)) as windows:
             while batch := list(islice(windows, size)):
@@ -113,15 +121,7 @@ class Extractor:
 
     def lines(self, utterances: Sequence[Utterance], names: Collection[str]) -> list[Line]:
         """Some utterances with their tokens, and with gradients if they are on."""
-        lines = [Line(utterance, {}) for utterance in utterances]
-        pieces = [passages(utterance) for utterance in utterances]
-        for stream in self.select(names, "speech"):
-            encoder = stream.encoder
-            tokens = iter(encoder.run([encoder.prepare(piece) for group in pieces for piece in group], {}))
-            for line, group in zip(lines, pieces, strict=True):
-                joined, said = torch.cat(list(islice(tokens, len(group)))), line.utterance
-                line.streams[stream.name] = _timed(joined, None, said.end - said.start)
-        return lines
+        return Reader(self.select(names, "speech")).lines(utterances)
 
     def _fill(self, pairs: Sequence[tuple[Window, Encoded]], names: Collection[str], memory: Memory) -> None:
         for stream in self.select(names):
@@ -130,7 +130,12 @@ class Extractor:
             prepared = [encoder.prepare(item) for _, item, _ in work]
             results = encoder.run(prepared, memory[stream.name])
             for (window, item, slot), ready, tokens in zip(work, prepared, results, strict=True):
-                slot[stream.name] = _timed(tokens, encoder.times(item, ready), window.end - window.start)
+                slot[stream.name] = timed(tokens, encoder.times(item, ready), window.end - window.start)
+
+
+def _serves_singing(stream: Stream) -> bool:
+    encoder = stream.encoder
+    return type(encoder) is AudioEncoder and encoder.model == singing.MODEL and encoder.weights is None
 
 
 def _slots(reads: Reads, window: Window, target: Encoded) -> list[tuple[Any, dict[str, Timed]]]:
@@ -142,22 +147,25 @@ def _slots(reads: Reads, window: Window, target: Encoded) -> list[tuple[Any, dic
     return list(zip(sounds, target.sound, strict=False))
 
 
-def _timed(tokens: torch.Tensor, times: Sequence[float] | None, seconds: float) -> Timed:
-    evenly = (torch.arange(len(tokens)) + 0.5) * (seconds / max(len(tokens), 1))
-    return Timed(tokens, evenly if times is None else torch.tensor(times, dtype=torch.float32))
-
-
 class _Speech:
-    """Holds encoded windows back until what is said in them is known."""
+    """Holds encoded windows back until what is said in them is known.
 
-    def __init__(self, extractor: Extractor, names: Collection[str], dialogue: Dialogue) -> None:
-        self._extractor, self._names, self._dialogue = extractor, names, dialogue
+    Args:
+        ears: The name of a stream whose tokens the search for singing can use.
+    """
+
+    def __init__(
+        self, media: Media, dialogue: Dialogue, reader: Reader, unchecked: UncheckedLanguages, ears: str
+    ) -> None:
+        self._ears = ears
+        self._media, self._dialogue, self._reader, self._unchecked = media, dialogue, reader, unchecked
         self._waiting: deque[Encoded] = deque()
         self._lines: dict[Utterance, Line] = {}
+        dialogue.read(media.subtitles())
 
     def feed(self, windows: Sequence[Window], encoded: Sequence[Encoded]) -> list[Encoded]:
-        for window in windows:
-            self._dialogue.listen(window)
+        for window, target in zip(windows, encoded, strict=True):
+            self._dialogue.listen(window, [track[self._ears].tokens for track in target.sound if self._ears in track])
         self._waiting += encoded
         return self._release()
 
@@ -167,12 +175,15 @@ class _Speech:
         return self._release()
 
     def _release(self) -> list[Encoded]:
+        for start, end in self._dialogue.take_unheard():
+            self._media.lose(start, end, "a voice could not be made out", "speech", lasting=True)
         ready = []
         while self._waiting and self._waiting[0].end <= self._dialogue.settled:
             ready.append(self._waiting.popleft())
         said = [self._dialogue.said_in(window.start, window.end) for window in ready]
         new = [x for x in dict.fromkeys(x for group in said for x in group) if x not in self._lines]
-        lines = self._lines | dict(zip(new, self._extractor.lines(new, self._names), strict=True))
+        self._unchecked.add(new)
+        lines = self._lines | dict(zip(new, self._reader.lines(new, self._dialogue.upcoming), strict=True))
         for window, group in zip(ready, said, strict=True):
             window.speech = [lines[utterance] for utterance in group]
             # A line that runs on into the next window is the same line there.

@@ -17,7 +17,7 @@ from explicitscan.times import merge
 SAMPLE_RATE = 16_000
 RGB_SIDE = 1280
 GRAY_SIDE = 640
-Modality = Literal["all", "picture", "sound", "subtitles"]
+Modality = Literal["all", "picture", "sound", "subtitles", "speech", "language"]
 #: By FFmpeg's kind of stream.
 MODALITIES: dict[str, Modality] = {"video": "picture", "audio": "sound", "subtitle": "subtitles"}
 
@@ -64,10 +64,15 @@ class Frame(ABC):
 
 @dataclass(frozen=True)
 class Sound:
-    """A block of mono float32 samples at 16 kHz."""
+    """A block of mono float32 samples at 16 kHz.
+
+    Attributes:
+        channels: The `(channels, samples)` that they were mixed from, if there were several.
+    """
 
     time: float
     samples: np.ndarray
+    channels: np.ndarray | None = None
 
     @property
     def end(self) -> float:

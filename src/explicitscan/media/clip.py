@@ -3,6 +3,7 @@
 import hashlib
 import math
 from collections.abc import Generator, Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 import av
@@ -160,11 +161,15 @@ class ClipMedia(Media):
         return _ArrayFrame(self._clip.frames[index], self._times[index]) if self.has_picture else None
 
     def sound(self, track: int) -> Generator[Sound, None, None]:
-        yield from to_mono(self, self._sound_frames(int(self._clip.sample_rate or 0)))
+        audio = self._clip.audio
+        alone = [audio[:, index : index + 1] for index in range(audio.shape[1])] if audio.shape[1] > 1 else []
+        for mix, *channels in zip(*(to_mono(self, self._sound_frames(x)) for x in (audio, *alone)), strict=True):
+            yield replace(mix, channels=np.stack([channel.samples for channel in channels])) if channels else mix
 
-    def _sound_frames(self, rate: int) -> Iterator[tuple[av.AudioFrame, float]]:
-        for start in range(0, len(self._clip.audio), rate):
-            mono = downmix(_to_float(self._clip.audio[start : start + rate]))
+    def _sound_frames(self, audio: np.ndarray) -> Iterator[tuple[av.AudioFrame, float]]:
+        rate = int(self._clip.sample_rate or 0)
+        for start in range(0, len(audio), rate):
+            mono = downmix(_to_float(audio[start : start + rate]))
             frame = av.AudioFrame.from_ndarray(np.ascontiguousarray(mono[None]), "flt", "mono")
             frame.sample_rate = rate
             self.reach((start + len(mono)) / rate)

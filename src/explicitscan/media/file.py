@@ -129,6 +129,10 @@ class FileMedia(Media):
             yield from to_mono(self, decoder.decode_all(packets))
 
     def subtitles(self) -> list[Utterance]:
+        return list(self._cues)
+
+    @cached_property
+    def _cues(self) -> list[Utterance]:
         collector = CueCollector(self)
         # Hashed first, so that a sidecar which changes from here on is noticed.
         self._hash_sidecars()

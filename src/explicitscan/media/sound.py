@@ -14,9 +14,13 @@ _BLOCK = SAMPLE_RATE // 2
 _JITTER_SECONDS = 0.08
 
 
+def _tamed(samples: np.ndarray) -> np.ndarray:
+    return np.nan_to_num(samples, nan=0.0, posinf=0.0, neginf=0.0).clip(-8, 8)
+
+
 def downmix(samples: np.ndarray) -> np.ndarray:
     """Mix `(samples, channels)` to mono. A channel that opposes the loudest is inverted, so that neither cancels."""
-    samples = np.nan_to_num(samples, nan=0.0, posinf=0.0, neginf=0.0).clip(-8, 8)
+    samples = _tamed(samples)
     if samples.shape[1] == 1:
         return samples[:, 0]
     # einsum stays off the BLAS thread pool, which would spin against the models' own.
@@ -99,7 +103,8 @@ def to_mono(media: Media, frames: Iterable[tuple[av.AudioFrame, float]]) -> Iter
             media.lose(position, expected, DAMAGED, "sound")
             return
         for block in resampled:
-            sound = Sound(position, downmix(block.to_ndarray().reshape(block.samples, -1)))
+            samples = block.to_ndarray().reshape(block.samples, -1)
+            sound = Sound(position, downmix(samples), _tamed(samples).T if samples.shape[1] > 1 else None)
             position = sound.end
             yield sound
 

@@ -8,7 +8,7 @@ import numpy as np
 import torch.nn.functional as F
 from torch import Tensor
 
-_FRAMES_A_SECOND = 50
+FRAMES_A_SECOND = 50
 # Punctuation is timed from the last sound of its word to the end of the pause, so only its start belongs to the word.
 _TAIL = 0.2
 
@@ -25,7 +25,7 @@ class TimedWord:
 
 def token_times(attention: Tensor, seconds: float) -> np.ndarray:
     """When each token starts, from `(heads, tokens, frames)` of cross-attention, by dynamic time warping."""
-    attention = attention[..., : max(int(seconds * _FRAMES_A_SECOND), 1)]
+    attention = attention[..., : max(int(seconds * FRAMES_A_SECOND), 1)]
     attention = attention / (attention.sum(-1, keepdim=True) + 1e-9)
     attention = (attention - attention.mean(1, keepdim=True)) / (attention.std(1, keepdim=True, correction=0) + 1e-9)
     gain = F.avg_pool1d(attention.mean(0), 5, 1, 2).double().numpy()
@@ -42,7 +42,7 @@ def token_times(attention: Tensor, seconds: float) -> np.ndarray:
     starts = [len(frames) - 1]
     for entry in reversed(entries):
         starts.append(int(entry[starts[-1]]))
-    return np.array([0, *starts[:0:-1]]) / _FRAMES_A_SECOND
+    return np.array([0, *starts[:0:-1]]) / FRAMES_A_SECOND
 
 
 def group_words(

@@ -1,6 +1,7 @@
 """MPNet, the default text model, read straight from its checkpoint."""
 
 import math
+from collections.abc import Sequence
 
 import torch
 import torch.nn.functional as F
@@ -13,15 +14,17 @@ from explicitscan.networks.precision import Compute
 _FIRST_POSITION = 2
 
 
-class _Layer(nn.Module):
-    def __init__(self, weights: Checkpoint, compute: Compute) -> None:
+class PostNormLayer(nn.Module):
+    """A layer of MPNet or BERT, which differ only in their names for the attention's projections and its norm."""
+
+    def __init__(self, weights: Checkpoint, compute: Compute, projections: Sequence[str], norm: str) -> None:
         super().__init__()
         self.heads, epsilon = weights.config["num_attention_heads"], weights.config["layer_norm_eps"]
-        self.qkv = compute.linear(*(weights.linear(f"attention.attn.{name}") for name in "qkv"))
-        names = ("attention.attn.o", "intermediate.dense", "output.dense")
+        self.qkv = compute.linear(*(weights.linear(f"attention.{name}") for name in projections[:3]))
+        names = (f"attention.{projections[3]}", "intermediate.dense", "output.dense")
         self.out, self.expand, self.contract = (compute.linear(weights.linear(name)) for name in names)
         self.attended, self.fed = (
-            compute.convert(weights.norm(f"{name}.LayerNorm", epsilon)) for name in ("attention", "output")
+            compute.convert(weights.norm(f"{name}.LayerNorm", epsilon)) for name in (norm, "output")
         )
 
     def forward(self, x: Tensor, bias: Tensor) -> Tensor:
@@ -40,7 +43,8 @@ class MPNet(nn.Module):
         names = ("embeddings.word_embeddings", "embeddings.position_embeddings", "encoder.relative_attention_bias")
         self.words, self.positions, self.distances = (compute.convert(weights.embedding(name)) for name in names)
         self.norm = compute.convert(weights.norm("embeddings.LayerNorm", weights.config["layer_norm_eps"]))
-        self.layers = nn.ModuleList(_Layer(layer, compute) for layer in weights.numbered("encoder.layer"))
+        layers, projections = weights.numbered("encoder.layer"), [f"attn.{name}" for name in "qkvo"]
+        self.layers = nn.ModuleList(PostNormLayer(layer, compute, projections, "attention") for layer in layers)
 
     def forward(self, ids: Tensor, mask: Tensor) -> list[Tensor]:
         places = torch.arange(ids.shape[1], device=ids.device)

@@ -25,6 +25,7 @@ class Window:
         frames: Sampled frames in time order. The first may have come on screen before `start`.
         sounds: For each sound track, 16 kHz mono samples from `start`, or None where the track is silent or absent.
         cues: The subtitles that start in it.
+        channels: For each sound track that has several, the `(channels, samples)` that it was mixed from.
     """
 
     start: float
@@ -32,6 +33,7 @@ class Window:
     frames: tuple[Frame, ...] = ()
     sounds: tuple[np.ndarray | None, ...] = ()
     cues: tuple[Utterance, ...] = ()
+    channels: tuple[np.ndarray | None, ...] = ()
 
     @cached_property
     def distinct_sounds(self) -> list[np.ndarray | None]:
@@ -90,7 +92,8 @@ def cut_windows(frames: Iterator[Frame], tracks: Sequence[Iterator[Sound]], leng
         if on_screen and (taken[0].time > start + remainder / 2 if taken else pictures.peek()):
             taken.insert(0, on_screen)
         on_screen = taken[-1] if taken else on_screen
-        yield Window(start, end, tuple(taken), tuple(_join(found, start, end) for found in blocks))
+        mixes, channels = (tuple(join(found, start, end) for found in blocks) for join in (_join, _join_channels))
+        yield Window(start, end, tuple(taken), mixes, channels=channels)
 
 
 def _take_frames(queue: _Queue[Frame], end: float, taken: list[Frame]) -> list[Frame]:
@@ -116,10 +119,19 @@ def _take_sound(queue: _Queue[Sound], end: float) -> list[Sound]:
     return blocks
 
 
+def _join_channels(blocks: list[Sound], start: float, end: float) -> np.ndarray | None:
+    apart = [Sound(block.time, block.channels.T) for block in blocks if block.channels is not None]
+    if len(apart) < len(blocks) or len({block.samples.shape[1] for block in apart}) != 1:
+        return None
+    joined = _join(apart, start, end)
+    return None if joined is None else joined.T
+
+
 def _join(blocks: list[Sound], start: float, end: float) -> np.ndarray | None:
     if not blocks:
         return None
-    samples = np.zeros(max(0, round((min(end, blocks[-1].end) - start) * SAMPLE_RATE)), np.float32)
+    length = max(0, round((min(end, blocks[-1].end) - start) * SAMPLE_RATE))
+    samples = np.zeros((length, *blocks[0].samples.shape[1:]), np.float32)
     for block in blocks:
         offset = round((block.time - start) * SAMPLE_RATE)
         part = block.samples[max(0, -offset) : max(0, len(samples) - offset)]

@@ -1,47 +1,72 @@
-"""Joining what several tracks and subtitles say into one transcript."""
+"""Joining what several tracks and subtitles say into one transcript, and cutting it into what is judged."""
 
 import re
+from collections import deque
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from itertools import chain
 
+from explicitscan.rating.languages import ENGLISH
 from explicitscan.results import Utterance
-from explicitscan.times import overlap
 
 #: How early or late a subtitle can be.
 NEARBY = 1.0
-_TWINS = 64
+# Only the latest few utterances can be one's twin, and a flood of cues mustn't cost their square.
+_TWINS = 32
 _LONGEST_PASSAGE = 40
+_SENTENCE_BREAK = re.compile(r"(?<=[.?!])\s+(?![a-z])|(?<=[。？！])")
 
 
+class Foreign(str):
+    """A passage that is not in English."""
+
+    __slots__ = ()
+
+
+@lru_cache(8 * _TWINS)
 def _plain(text: str) -> str:
-    return " ".join(re.findall(r"\w+", text.casefold()))
+    return " {} ".format(" ".join(re.findall(r"\w+", text.casefold())))
 
 
 def without_repeats(utterances: Iterable[Utterance], known: Sequence[Utterance] = ()) -> list[Utterance]:
     """Drop each utterance whose every word is in another at the same time. What was heard is preferred."""
     kept: list[Utterance] = []
+    earlier, latest = known[-2 * _TWINS :], deque[Utterance](maxlen=2 * _TWINS)
     for utterance in sorted(utterances, key=lambda u: (u.origin != "speech", u.start, -len(u.text))):
-        # Only the latest few can be its twin, and a flood of cues mustn't cost their square.
-        if not any(_repeats(utterance, other) for other in (*known[-_TWINS:], *kept[-_TWINS:])):
+        plain = _plain(utterance.text)
+        holders = (x for x in chain(earlier, latest) if plain in _plain(x.text) or plain in _plain(x.english))
+        if not any(_may_repeat(utterance, other) for other in holders):
             kept.append(utterance)
+            latest.append(utterance)
     return kept
 
 
 def coincide(a: Utterance, b: Utterance) -> bool:
     """Whether two utterances could be the same moment of speech. Subtitles are often a little early or late."""
-    return overlap((a.start, a.end), (b.start, b.end)) > (-NEARBY if a.origin != b.origin else 0.0)
+    return min(a.end, b.end) - max(a.start, b.start) > (-NEARBY if a.origin != b.origin else 0.0)
 
 
-def _repeats(utterance: Utterance, other: Utterance) -> bool:
-    if not coincide(utterance, other) or (utterance.origin, other.origin) == ("speech", "subtitle"):
-        return False
-    return any(f" {_plain(utterance.text)} " in f" {_plain(text)} " for text in (other.text, other.english))
+def _may_repeat(utterance: Utterance, other: Utterance) -> bool:
+    return coincide(utterance, other) and (utterance.origin, other.origin) != ("speech", "subtitle")
 
 
-def passages(utterance: Utterance) -> list[str]:
-    """The pieces of an utterance that are judged, each short enough that nothing in it is drowned or cut off."""
+def passages(utterance: Utterance, multilingual: bool = False) -> list[str]:
+    """The pieces of an utterance that are judged, each short enough that nothing in it is drowned or cut off.
+
+    Args:
+        multilingual: Whether the encoder reads other languages. Then the original is judged beside any translation.
+    """
+    in_doubt = utterance.language is None and utterance.origin == "subtitle" and any(map(str.isalpha, utterance.text))
+    if not multilingual or (utterance.language in (ENGLISH, None) and not in_doubt):
+        return _cut(utterance.english)
+    english = _cut(utterance.english) if utterance.translation or in_doubt else []
+    return [*english, *map(Foreign, _cut(utterance.text))]
+
+
+def _cut(text: str) -> list[str]:
     found = []
-    for sentence in re.split(r"(?<=[.?!])\s+(?![a-z])", utterance.english):
+    for sentence in _SENTENCE_BREAK.split(text):
         words = sentence.split()
         starts = range(0, max(len(words) - _LONGEST_PASSAGE // 2, 1), _LONGEST_PASSAGE // 2)
         found += [" ".join(words[start : start + _LONGEST_PASSAGE]) for start in starts]
-    return [passage for passage in found if passage] or [utterance.english]
+    return [passage for passage in found if passage] or [text]

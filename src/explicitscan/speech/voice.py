@@ -1,6 +1,7 @@
 """Finding the stretches of a sound track that hold a voice, with Silero VAD."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import torch
@@ -8,84 +9,56 @@ import torch
 from explicitscan.media import SAMPLE_RATE, Sound
 from explicitscan.networks.silero import State, voice_scores
 
-_FRAME = 512
+#: The samples that each score is for.
+FRAME = 512
+#: The score from which a frame counts as voiced.
+VOICED = 0.5
+#: The score from which there is little doubt that it is speech.
+SPOKEN = 0.9
 _CONTEXT = 64
-_ON, _OFF = 0.5, 0.3
+_STILL_VOICED = 0.3
 # In frames of 32 ms.
 _PAD = 8
-_PAUSE = 18
+_PAUSE = 25
 _LEAST_VOICE = 4
-_LONGEST = 860
+_LONGEST = 850
 
 
-@dataclass
-class _Voice:
-    last: int
+@dataclass(frozen=True)
+class Voice(Sound):
+    """A stretch of sound that may hold words.
+
+    Attributes:
+        scores: The voice detector's, for each `FRAME` of it.
+        channel: Which channel it is, if it isn't the mix.
+    """
+
+    scores: np.ndarray = field(default_factory=lambda: np.zeros(0))
+    channel: int | None = None
+
+    @property
+    def seconds(self) -> float:
+        return len(self.samples) / SAMPLE_RATE
+
+    def voiced_seconds(self, least: float = VOICED) -> float:
+        return float((self.scores >= least).sum()) * FRAME / SAMPLE_RATE
+
+    def between(self, start: float, end: float) -> "Voice":
+        """A part of it, to the nearest frames."""
+        first, stop = (max(round((time - self.time) * SAMPLE_RATE / FRAME), 0) for time in (start, end))
+        samples, time = self.samples[first * FRAME : stop * FRAME], self.time + first * FRAME / SAMPLE_RATE
+        return replace(self, time=time, samples=samples, channels=None, scores=self.scores[first:stop])
 
 
-class VoiceFinder:
-    """Takes unbroken sound piece by piece, and returns each voiced stretch once it has ended."""
+class VoiceScorer:
+    """Scores unbroken sound piece by piece. Samples that don't fill a frame are left out."""
 
-    def __init__(self, start: float) -> None:
-        self._start = start
-        self._samples = np.zeros(0, np.float32)
-        self._scores: list[float] = []
+    def __init__(self) -> None:
         self._context = np.zeros(_CONTEXT, np.float32)
         self._state: State = None
-        self._voice: _Voice | None = None
 
-    @property
-    def settled(self) -> float:
-        """No stretch that is yet to be returned starts before this time."""
-        return self._start
-
-    @property
-    def end(self) -> float:
-        return self._start + len(self._samples) / SAMPLE_RATE
-
-    def feed(self, samples: np.ndarray) -> list[Sound]:
-        self._samples = np.concatenate([self._samples, samples])
-        found = []
-        for score in self._score(self._samples[len(self._scores) * _FRAME :]):
-            index = len(self._scores)
-            self._scores.append(score)
-            if self._voice is None:
-                self._voice = _Voice(index) if score >= _ON else None
-            elif score >= _OFF:
-                self._voice.last = index
-            if self._voice is None:
-                self._drop(len(self._scores) - _PAD)
-            elif index - self._voice.last >= _PAUSE:
-                found += self.flush()
-            elif index >= _LONGEST:
-                # Whisper hears 30 s at most. Cut unbroken talk where it is least like a voice.
-                cut = (
-                    _LONGEST // 2 + int(np.argmin(np.convolve(self._scores[_LONGEST // 2 :], np.ones(3), "valid"))) + 1
-                )
-                found.append(Sound(self._start, self._samples[: cut * _FRAME]))
-                self._voice = _Voice(max(self._voice.last - cut, 0))
-                self._drop(cut)
-        return found
-
-    def flush(self) -> list[Sound]:
-        """End the stretch that is open, if there is one."""
-        voice, self._voice = self._voice, None
-        if voice is None:
-            return []
-        stop = voice.last + 1 + _PAD
-        sound = Sound(self._start, self._samples[: stop * _FRAME])
-        voiced = sum(score >= _ON for score in self._scores[:stop])
-        self._drop(min(stop, len(self._scores)))
-        return [sound] if voiced >= _LEAST_VOICE else []
-
-    def _drop(self, frames: int) -> None:
-        if frames > 0:
-            self._start += frames * _FRAME / SAMPLE_RATE
-            self._samples = self._samples[frames * _FRAME :]
-            del self._scores[:frames]
-
-    def _score(self, samples: np.ndarray) -> list[float]:
-        frames = samples[: len(samples) // _FRAME * _FRAME].reshape(-1, _FRAME)
+    def score(self, samples: np.ndarray) -> list[float]:
+        frames = samples[: len(samples) // FRAME * FRAME].reshape(-1, FRAME)
         if not len(frames):
             return []
         contexts = np.concatenate([self._context[None], frames[:-1, -_CONTEXT:]])
@@ -95,3 +68,84 @@ class VoiceFinder:
         inputs = torch.from_numpy(np.concatenate([contexts, frames], 1) * gain).float()
         scores, self._state = voice_scores(inputs, self._state)
         return scores
+
+
+class VoiceFinder:
+    """Takes unbroken sound piece by piece, and returns each voiced stretch once it has ended.
+
+    Args:
+        channels: How many come with the mix.
+    """
+
+    def __init__(self, start: float, channels: int = 0) -> None:
+        self.channels = channels
+        self._start = start
+        self._rows = np.zeros((1 + channels, 0), np.float32)
+        self._scores: list[float] = []
+        self._scorer = VoiceScorer()
+        # The last voiced frame of the stretch that is open.
+        self._last: int | None = None
+
+    @property
+    def settled(self) -> float:
+        """No stretch that is yet to be returned starts before this time."""
+        return self._start
+
+    @property
+    def end(self) -> float:
+        return self._start + self._rows.shape[1] / SAMPLE_RATE
+
+    def feed(
+        self, samples: np.ndarray, channels: np.ndarray | None = None, sung: Callable[[], bool] = lambda: False
+    ) -> list[Voice]:
+        """`sung` is asked if Silero finds no voice in these samples. If it finds one, they count as barely voiced."""
+        self._rows = np.hstack([self._rows, samples[None] if channels is None else np.vstack([samples, channels])])
+        scores = self._scorer.score(self._rows[0, len(self._scores) * FRAME :])
+        if scores and sum(score >= VOICED for score in scores) < _LEAST_VOICE and sung():
+            scores = [max(score, VOICED) for score in scores]
+        found = []
+        for score in scores:
+            index = len(self._scores)
+            self._scores.append(score)
+            if score >= (VOICED if self._last is None else _STILL_VOICED):
+                self._last = index
+            if self._last is None:
+                self._drop(len(self._scores) - _PAD)
+            elif index - self._last >= _PAUSE:
+                found += self.flush()
+            elif index >= _LONGEST:
+                # Whisper hears 30 s at most. Cut unbroken talk where it is least like a voice.
+                half = _LONGEST // 2
+                cut = half + int(np.argmin(np.convolve(self._scores[half:], np.ones(3), "valid"))) + 1
+                self._last = max(self._last - cut, 0)
+                found.append(self._take(cut))
+        return found
+
+    def flush(self) -> list[Voice]:
+        """End the stretch that is open, if there is one."""
+        last, self._last = self._last, None
+        if last is None:
+            return []
+        voice = self._take(last + 1 + _PAD)
+        return [voice] if (voice.scores >= VOICED).sum() >= _LEAST_VOICE else []
+
+    def _take(self, frames: int) -> Voice:
+        rows = self._rows[:, : frames * FRAME].copy()
+        voice = Voice(self._start, rows[0], rows[1:] if self.channels else None, np.array(self._scores[:frames]))
+        self._drop(min(frames, len(self._scores)))
+        return voice
+
+    def _drop(self, frames: int) -> None:
+        if frames > 0:
+            self._start += frames * FRAME / SAMPLE_RATE
+            self._rows = self._rows[:, frames * FRAME :]
+            del self._scores[:frames]
+
+
+def as_voices(sound: Sound) -> list[Voice]:
+    """Any sound as stretches that Whisper can take."""
+    if isinstance(sound, Voice):
+        return [sound]
+    whole = Voice(sound.time, sound.samples, None, np.array(VoiceScorer().score(sound.samples)))
+    step = _LONGEST * FRAME / SAMPLE_RATE
+    return [whole.between(start, start + step) for start in np.arange(whole.time, whole.end - 0.02, step).tolist()]

@@ -1,0 +1,85 @@
+"""Finding the parts of a voice that its transcript doesn't account for."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import pairwise
+
+import numpy as np
+
+from explicitscan.networks.alignment import TimedWord
+from explicitscan.speech.voice import FRAME, Voice
+from explicitscan.times import subtract
+
+_LONGEST_PHRASE = 24
+# A word lasts at most this long, and this much more for each letter. One that is timed as longer hides a passage.
+_WORD_SECONDS, _LETTER_SECONDS = 0.5, 0.09
+_LEAST_HOLE = 0.9
+_LONGEST_PIECE = 1.6
+# A phrase takes at least this long to say, and this much more for each letter.
+_PHRASE_SECONDS, _QUICKEST_LETTER = 0.15, 0.06
+
+
+def letters(text: str) -> str:
+    return "".join(filter(str.isalnum, text.casefold()))
+
+
+def repeats(words: Sequence[TimedWord], copies: int) -> list[tuple[int, int, int]]:
+    """Each run of at least so many copies of a phrase: its first word, the word after it, and the phrase's length."""
+    plain = [letters(word.text) for word in words]
+    runs, first = [], 0
+    while first < len(plain):
+        for period in range(1, _LONGEST_PHRASE + 1):
+            stop = first + period
+            while stop < len(plain) and plain[stop] == plain[stop - period]:
+                stop += 1
+            if stop - first >= copies * period:
+                runs.append((first, stop, period))
+                first = stop
+                break
+        else:
+            first += 1
+    return runs
+
+
+def without_echoes(words: Sequence[TimedWord], voice: Voice) -> list[TimedWord]:
+    """Leave out the repeats that there was no time to say. The decoder makes them up when it misses where to stop."""
+    kept = list(words)
+    for first, stop, period in reversed(repeats(words, 2)):
+        start = words[first - 1].end if first else voice.time
+        room = voice.between(start, words[stop].start if stop < len(words) else voice.end).voiced_seconds()
+        needed = _PHRASE_SECONDS + _QUICKEST_LETTER * sum(len(letters(x.text)) for x in words[first : first + period])
+        count = max(int(room / needed + 0.2), 1) * period
+        # In mid-sentence, a word that comes twice was said twice.
+        if count <= stop - first - period and (stop == len(words) or stop - first >= 3 * period):
+            kept[first:stop] = _spread(words[first : first + count], words[first].start, words[stop - 1].end)
+    return kept
+
+
+def _spread(words: Sequence[TimedWord], start: float, end: float) -> list[TimedWord]:
+    """Words timed by their lengths. Their own times were squeezed to make room for the echoes."""
+    edges = np.cumsum([0, *(len(letters(word.text)) + 1 for word in words)])
+    times = (start + (end - start) * edges / edges[-1]).tolist()
+    return [replace(word, start=a, end=b) for word, (a, b) in zip(words, pairwise(times), strict=True)]
+
+
+def holes(voice: Voice, words: Sequence[TimedWord]) -> list[Voice]:
+    """The voiced parts that no word covers. With no word at all that is the whole voice, however short."""
+    if not words:
+        return [voice]
+    # A word's span takes in the pause before it, so its end says best where it is.
+    covered = ((max(x.start, x.end - _WORD_SECONDS - _LETTER_SECONDS * len(x.text)), x.end) for x in words)
+    parts = (voice.between(start, end) for start, end in subtract([(voice.time, voice.end)], covered))
+    return [part for part in parts if part.voiced_seconds() >= _LEAST_HOLE]
+
+
+def pieces(voice: Voice) -> list[Voice]:
+    """A voice cut at its quietest moments, until no piece can hold more repeats than Whisper can count."""
+    if voice.seconds <= _LONGEST_PIECE:
+        return [voice]
+    count = len(voice.samples) // FRAME
+    energy = (np.diff(voice.samples[: count * FRAME].reshape(count, FRAME)) ** 2).sum(1)
+    # A pause outlasts the closure of a consonant.
+    smooth = np.convolve(np.sqrt(energy), np.ones(5), "same")
+    margin = max(count // 4, 14)
+    cut = voice.time + (margin + int(smooth[margin:-margin].argmin()) + 0.5) * voice.seconds / count
+    return pieces(voice.between(voice.time, cut)) + pieces(voice.between(cut, voice.end + 1))

@@ -1,0 +1,55 @@
+"""Whisper learnt from tidied subtitles, and where it is unsure it writes `dam`, `frucker` or `for cough`."""
+
+from collections.abc import Sequence
+from difflib import SequenceMatcher, get_close_matches
+from functools import cache
+
+from explicitscan.networks.alignment import TimedWord
+from explicitscan.rating.languages import ENGLISH
+from explicitscan.rating.profanity import shipped
+from explicitscan.speech.doubts import letters
+from explicitscan.speech.sentences import confidence, text_of
+
+#: Told that this was said just before, Whisper writes swearing as readily as any other word.
+COARSE_TALK = " Oh, shit. Damn it! What the hell, you fucking asshole?"
+_UNSURE = -0.4
+_LOOKS_ALIKE = 0.6
+
+
+def has_near_miss(words: Sequence[TimedWord]) -> bool:
+    """Whether a word that the decoder was unsure of, alone or with the next, is spelt much like a swear word."""
+    return any(
+        get_close_matches(letters(text_of(words[index:stop])), _swear_words(), 1, _LOOKS_ALIKE)
+        for index, word in enumerate(words)
+        if word.log_probability < _UNSURE and not _swears([word])
+        for stop in (index + 1, index + 2)
+    )
+
+
+def corrected(words: Sequence[TimedWord], coarse: Sequence[TimedWord]) -> list[TimedWord]:
+    """`words`, with the swear words of a hearing after `COARSE_TALK` where those are surer, and spelt alike."""
+    result: list[TimedWord] = []
+    mistaken = set()
+    plain, other = ([letters(word.text) for word in each] for each in (words, coarse))
+    for change, a, b, c, d in SequenceMatcher(None, plain, other, autojunk=False).get_opcodes():
+        old, new, spelling = words[a:b], coarse[c:d], tuple(plain[a:b])
+        # Having made a mistake once, the decoder is sure of it the next time.
+        if change == "replace" and _swears(new) > _swears(old) and (spelling in mistaken or _explains(new, old)):
+            mistaken.add(spelling)
+            old = new
+        result += old
+    return result
+
+
+def _explains(new: Sequence[TimedWord], old: Sequence[TimedWord]) -> bool:
+    alike = SequenceMatcher(None, letters(text_of(old)), letters(text_of(new))).ratio()
+    return alike >= 0.45 and confidence(old) < _UNSURE and confidence(new) > confidence(old)
+
+
+def _swears(words: Sequence[TimedWord]) -> int:
+    return len(shipped().locate(text_of(words), ENGLISH))
+
+
+@cache
+def _swear_words() -> list[str]:
+    return shipped().list_for(ENGLISH).single_words()
