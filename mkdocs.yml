@@ -5,7 +5,9 @@ nav:
   - Reports: reports.md
   - Input files: input.md
   - Policies: policies.md
-  - Formats and review: formats.md
+  - Reviewing: reviewing.md
+  - Libraries: libraries.md
+  - Formats: formats.md
   - Redaction: redaction.md
   - Fine-tuning: fine-tuning.md
   - Batches and clusters: batches.md

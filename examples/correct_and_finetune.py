@@ -1,4 +1,4 @@
-"""Learn from the CSVs that review pages give: python correct_and_finetune.py out film.mp4.review.csv ..."""
+"""Learn from reviewed reports, or folders of them: python correct_and_finetune.py out film.json ..."""
 
 import sys
 
@@ -6,7 +6,7 @@ from explicitscan import Pipeline
 from explicitscan.training import Dataset, evaluate, finetune
 
 folder, *reviews = sys.argv[1:]
-corrections = Dataset(example for path in reviews for example in Dataset.from_csv(path))
+corrections = Dataset(example for path in reviews for example in Dataset.load(path))
 tuned = finetune(Pipeline.from_pretrained(), corrections)
 tuned.save_pretrained(folder)
 

@@ -13,7 +13,9 @@ import pytest
 from fastapi.testclient import TestClient
 
 from explicitscan import Pipeline
+from explicitscan.report import Source
 from tests.films import make_film
+from tests.reports import make_report, make_segment
 
 ROOT = Path(__file__).parents[1]
 SAMPLE = ROOT / "examples" / "sample.mp4"
@@ -69,8 +71,9 @@ def test_custom_head(run, clips_csv):
 
 
 def test_a_rejected_segment_is_no_longer_flagged(run):
-    Path("review.csv").write_text(f"path,label,start,end,rejected\n{SAMPLE},normal,8,12,explosion")
-    assert run("correct_and_finetune.py", "out", "review.csv").startswith("0 of")
+    report = make_report([make_segment(8, 12, "explosion")], source=Source(str(SAMPLE), None, 16))
+    report.review(reject=[0]).save("film.json")
+    assert run("correct_and_finetune.py", "out", "film.json").startswith("0 of")
     report = Pipeline.from_pretrained("out").scan(SAMPLE, summarize=False)
     assert [segment.category for segment in report.segments] == ["threat", "profanity"]
 

@@ -187,7 +187,9 @@ def test_the_pages_rating_is_pythons(page, tmp_path, system):
             name: Finding(0.9, chance.choice(SEVERITIES)) for name in chance.sample(names, chance.choice([1, 1, 2]))
         }
         name, length = next(iter(findings)), chance.choice([1, 9.9, 10, 59, 60])
-        more = {"evidence": Evidence(blood=chance.random() < 0.3), "borderline": chance.random() < 0.4}
+        # A listed word has no threshold to be near.
+        borderline = "profanity" not in findings and chance.random() < 0.5
+        more = {"evidence": Evidence(blood=chance.random() < 0.3), "borderline": borderline}
         return make_segment(0, length, name, severity=findings[name].severity, categories=findings, **more)
 
     cases = [make_report([segment() for _ in range(chance.randrange(5))], **fields) for _ in range(300)]
@@ -288,8 +290,10 @@ def test_from_the_overview_to_a_review_and_back(page, report, tmp_path):
     with ReviewServer(tmp_path) as server:
         page.goto(server.launch_url)
         page.click("text=rough")
+        expect(page.locator("article")).to_have_count(3)
         press(page, "j x")
         expect(page.locator("#saving")).to_have_text("Saved to disk.")
         page.click("text=Library")
+        page.wait_for_url(server.url)
         page.select_option("#age", label="Known to be PG or lower")
         expect(page.locator("tbody tr:visible")).to_have_text(re.compile(r"rough\s+PG\s.*1 of 3 reviewed", re.DOTALL))

@@ -34,6 +34,7 @@ def read(tmp_path):
         ("My clips,,,,\n,,,,\n" + CLEAN + ",,,,\n\n", "utf-8"),
         ("sep=;\n" + CLEAN.replace(",", ";"), "utf-8"),
         (CLEAN.replace(",", ", ").replace("path", "Path").replace("fight", "Fight ").replace("/", "\\"), "utf-8"),
+        (CLEAN.replace("café", "/since/moved/café"), "utf-8"),
         (CLEAN.replace("62", "1:02").replace("1.5", "0:00:01.5"), "utf-8"),
     ],
 )

@@ -12,6 +12,7 @@ from explicitscan.export.templating import fill_page, relative_address
 from explicitscan.export.wording import timed_gap
 from explicitscan.files import StrPath, write_text
 from explicitscan.library.entries import Entry
+from explicitscan.rating import SYSTEMS
 
 _COLUMNS = ("film", "rating", "min_age", "decision", "reasons", "gaps", "review", "path", "report", "page")
 
@@ -39,13 +40,13 @@ def to_page(rows: Sequence[tuple[Entry, str | None]]) -> str:
     ratings = sorted(filter(None, (entry.rating for entry in entries)), key=lambda rating: rating.min_age or 0)
     tally = Counter(f"at least {r.label}" if r.lower_bound and r.min_age else r.label for r in ratings)
     tally["without a usable report"] = len(entries) - len(ratings)
-    ages = {rating.min_age: rating.label for rating in ratings if rating.min_age is not None}
+    ages = {age: label for system in sorted({r.system for r in ratings} & SYSTEMS.keys()) for label, age in SYSTEMS[system].ages.items()}
     return fill_page(
         "overview.html",
         ("dom.js", "overview.js"),
         rows=rows,
         tally=+tally,
-        ages=ages,
+        ages=dict(sorted(ages.items())),
         scopes=list(dict.fromkeys(rating.scope for rating in ratings)),
         decided=any(entry.decision for entry in entries),
     )

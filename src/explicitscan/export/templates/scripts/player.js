@@ -93,7 +93,8 @@ class Player {
     if (this.previewing) return;
     this.wasFound = true;
     if (this.position) this.video.currentTime = this.position;
-    if (width && !this.video.videoWidth) this.#cannotPlay("This browser can't play the film's picture.");
+    const picture = Object.keys(this.film.types).find((track) => track.endsWith("picture")) ?? "picture";
+    if (width && !this.video.videoWidth) this.#cannotPlay(`This browser can't play the film's ${picture}.`);
   }
 
   #failed() {
@@ -101,7 +102,8 @@ class Player {
     this.pause();
     if (this.previewing) return this.#notify(`No preview could be made at ${clock(position)}.`);
     if (this.wasFound) return this.#notify(`Playing stopped at ${clock(position)}, where the file is damaged or ends. The other parts still play.`);
-    this.#cannotPlay("This browser can't find or play the film.");
+    const tracks = Object.keys(this.film.types).join(" and ");
+    this.#cannotPlay(`This browser can't find the film, or can't play it${tracks && ` (${tracks})`}.`);
     if (!this.served) one("#screen").hidden = true;
     else if (stopAt !== null) this.play(position, stopAt);
   }
