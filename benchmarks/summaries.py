@@ -47,15 +47,22 @@ class TimedSummarizer(Summarizer):
 
 
 def alarms(data: Path, development: bool) -> Iterator[Row]:
-    """40 true alarms and 40 false, or 28 others to tune on, from other recordings wherever a source has several."""
+    """40 true alarms and 40 false, or 108 others to tune on."""
     rows = [row for table in ("video", "samples") for row in read_table(data, table)]
     rows.sort(key=lambda row: stable_hash("summaries", Path(row.item).name, row.start))
     for violent, counts in ((True, TRUE), (False, FALSE)):
         for source, count in counts.items():
             pool = [row for row in rows if row.source == source and (row.label != "normal") == violent]
-            groups = {row.group for row in pool[:count]}
-            others = sorted(pool[count:], key=lambda row: row.group in groups)
-            yield from others[: (count + 1) // 3] if development else pool[:count]
+            tuning, others = _take(pool, count, [])
+            more, others = _take(others, (count + 1) // 3, tuning)
+            yield from tuning + more if development else _take(others, count, tuning + more)[0]
+
+
+def _take(pool: Sequence[Row], count: int, used: Sequence[Row]) -> tuple[list[Row], list[Row]]:
+    """Some rows, from recordings that aren't yet used as far as there are any, and the rest."""
+    groups = {row.group for row in used}
+    ordered = sorted(pool, key=lambda row: row.group in groups)
+    return ordered[:count], ordered[count:]
 
 
 def middle(row: Row) -> Row:

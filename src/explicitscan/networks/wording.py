@@ -20,12 +20,12 @@ _WHOLE = 0.02
 _PLACES = "in on at inside"
 # These carry no meaning, and share their probability with their like.
 _GRAMMAR = f"{_PLACES} a an the of with"
-# Said of nearly everyone, whatever they are doing, so they count for nothing.
-_PADDING = "standing is are being"
+# Said of nearly anything in a still, whatever it is doing, so they count for nothing.
+_PADDING = "standing sitting parked is are being"
 # These say nothing, or lead to a guess. The next likeliest word is taken.
 _EMPTY = "front middle floor ground progress"
 # Often wrong and never needed, so these are passed over too, unless they are likelier than not.
-_DETAILS = "black white grey gray red green blue yellow brown orange pink purple three four five six"
+_DETAILS = "black white grey gray red green blue yellow brown orange pink purple three four five six and room"
 
 #: Given the tokens so far, the next one's logits.
 Predict = Callable[[list[int]], Tensor]
