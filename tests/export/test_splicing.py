@@ -5,6 +5,7 @@ import random
 from dataclasses import replace
 from functools import cache
 from itertools import pairwise
+from operator import itemgetter
 
 import av
 import numpy as np
@@ -78,7 +79,7 @@ def pixels(frame):
 
 
 def rgb(frame):
-    return frame.to_ndarray(format="rgb24").astype(int)
+    return frame.to_ndarray(format="rgb24", threads=1).astype(int)
 
 
 def check_picture(film, copy, ranges=FLAGGED, cut=False):
@@ -93,8 +94,8 @@ def check_picture(film, copy, ranges=FLAGGED, cut=False):
             changed.append(time)
             # A frame that stays on screen until a flagged range begins may be blurred too.
             near = not cut and any(is_flagged(time + lead, ranges) for lead in (0.04, 0.08))
-            blurred = not cut and is_blurred(rgb(after))
-            error = abs(rgb(before) - rgb(after)).mean()
+            image = rgb(after)
+            blurred, error = not cut and is_blurred(image), abs(rgb(before) - image).mean()
             assert blurred if is_flagged(time, ranges) else (near and blurred) or error < 6, (time, error)
         else:
             assert not is_flagged(time, ranges)
@@ -235,7 +236,7 @@ _PLAY = """async ([data, times]) => {
 )
 def test_chromium_plays_and_seeks_across_the_joins(film_of, page, tmp_path, name, suffix, cut):
     copy = redacted(film_of(name), tmp_path / f"copy.{suffix}", cut=cut)
-    frames = [timed_frames(copy)[index] for index in (105, 10, 50, 80, 40, 160)]
+    frames = itemgetter(105, 10, 50, 80, 40, 160)(timed_frames(copy))
     arguments = [base64.b64encode(copy.read_bytes()).decode(), [time + 0.02 for time, _ in frames]]
     images, duration, tick = page.evaluate(_PLAY, arguments)
     for image, (_, frame) in zip(images, frames, strict=True):
