@@ -2,11 +2,14 @@ import csv
 import json
 import shutil
 from pathlib import Path
+from queue import SimpleQueue
 
+import httpx
 import pytest
 from PIL import Image
 
 from explicitscan import Report
+from explicitscan.reviewing import ReviewServer
 from explicitscan.training import Dataset
 from tests.films import found, make_film
 
@@ -152,3 +155,17 @@ def test_a_library_that_moves_with_its_reports_still_works(run, library):
     assert run("export", "moved/reports", "-f", "edl")[0] == 0 and Path("moved/films/=Rough.edl").exists()
     (example,) = Dataset.load("moved/reports")
     assert (example.source, example.rejected) == (Path("moved/films/=Rough.mp4").absolute(), ("fight",))
+
+
+def test_review_opens_a_browser_and_ends_with_ctrl_c(run, film, monkeypatch):
+    opened, pages = SimpleQueue(), []
+
+    def look_and_stop(server):
+        pages.append(httpx.get(opened.get(timeout=60), follow_redirects=True, trust_env=False, timeout=60).text)
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("webbrowser.open", opened.put)
+    monkeypatch.setattr(ReviewServer, "wait", look_and_stop)
+    run("scan", film, "-o", "r.json")
+    status, out, _ = run("review", "r.json", "--rating", "bbfc")
+    assert status == 0 and "http://127.0.0.1:" in out and "BBFC" in pages[0]

@@ -44,6 +44,14 @@ def add(page, start, end, label):
     page.click("#accept")
 
 
+def wait_until_stored(page, folder, pattern):
+    """Chromium stores in another process, and a reload can get there first. Another tab sees only what is stored."""
+    (folder / "blank.html").touch()
+    with page.context.new_page() as other:
+        other.goto((folder / "blank.html").as_uri())
+        other.wait_for_function("p => Object.values(localStorage).some(x => x.match(p))", arg=pattern, polling=20)
+
+
 def expect_stop_at(page, position):
     expect(page.locator("#position")).to_have_text(position)
     expect(page.locator("video")).to_have_js_property("paused", True)
@@ -153,11 +161,8 @@ def test_two_tabs_add_up(page, serve, tmp_path, served):
 
 def test_a_page_of_a_rescan_says_which_verdicts_no_longer_match(page, tmp_path):
     show(page, make_report([make_segment(2, 4), make_segment(10, 14)]), tmp_path)
-    other = page.context.new_page()
-    other.goto(page.url)
     press(page, "j x j x")
-    # Once another tab has them, the browser has stored them.
-    expect(other.locator("#status")).to_have_text("2 of 2 reviewed")
+    wait_until_stored(page, tmp_path, "index.:1")
     show(page, make_report([make_segment(0, 1, "riot"), make_segment(2, 4), make_segment(10, 14, "abuse")]), tmp_path)
     expect(page.locator("#status")).to_have_text("1 of 3 reviewed")
     expect(page.locator("#unmatched")).to_contain_text("fight at 00:10.0")
@@ -222,6 +227,7 @@ def test_working_through_500_segments(page, tmp_path, width):
     expect(page.locator("#current")).to_contain_text("01:34:02.0")
     expect(page.locator("article")).to_have_count(249)
     expect(page.locator("#marks [data-state=reject]")).to_have_count(1)
+    wait_until_stored(page, tmp_path, "#403")
     page.reload()
     expect(page.locator("article[aria-selected=true]")).to_contain_text("01:34:02.0")
     # A click on the timeline selects what is there, and where there is nothing, X has nothing to change.

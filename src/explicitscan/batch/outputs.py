@@ -107,8 +107,8 @@ def set_aside(output: Path) -> None:
         # A file of the film's own name may well be someone else's.
         skips = output.with_name(name_for(output, Path(report.source.path), "edl"))
         held = sample_of(skips)
-        if edl.film_of(held) == edl.stamped_name(report.source.path) and not edl.was_edited(held):
-            paths.insert(0, skips)
+        ours = edl.film_of(held) == edl.stamped_name(report.source.path) and not edl.was_edited(held)
+        paths = [skips] * ours + [path for path in paths if path != skips]
     for path in paths:
         with suppress(FileNotFoundError):
             if path.is_file() or path.is_symlink():

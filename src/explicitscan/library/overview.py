@@ -40,7 +40,8 @@ def to_page(rows: Sequence[tuple[Entry, str | None]]) -> str:
     ratings = sorted(filter(None, (entry.rating for entry in entries)), key=lambda rating: rating.min_age or 0)
     tally = Counter(f"at least {r.label}" if r.lower_bound and r.min_age else r.label for r in ratings)
     tally["without a usable report"] = len(entries) - len(ratings)
-    ages = {age: label for system in sorted({r.system for r in ratings} & SYSTEMS.keys()) for label, age in SYSTEMS[system].ages.items()}
+    boards = [board for name, board in SYSTEMS.items() if any(rating.system == name for rating in ratings)]
+    ages = {age: label for board in boards for label, age in board.ages.items()}
     return fill_page(
         "overview.html",
         ("dom.js", "overview.js"),

@@ -117,7 +117,8 @@ class ServerStore {
     }
     this.busy = false;
     this.#show();
-    if (this.atRisk) setTimeout(() => this.refresh(), ServerStore.RETRY_MS);
+    clearTimeout(this.retry);
+    if (this.atRisk) this.retry = setTimeout(() => this.refresh(), ServerStore.RETRY_MS);
     else if (this.again) this.refresh();
   }
 
