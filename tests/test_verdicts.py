@@ -106,9 +106,7 @@ def test_any_review_reloads_undoes_and_carries_over(pair):
     assert reviewed.detected == report.segments
     assert reviewed.review(undo=range(len(reviewed.verdicts))).rating == report.rating
     carried = report.with_verdicts_of(reviewed)
-    assert not carried.unmatched and set(reviewed.verdicts and map(str, reviewed.verdicts)) <= {
-        *map(str, carried.verdicts)
-    }
+    assert not carried.unmatched and {*map(str, reviewed.verdicts)} <= {*map(str, carried.verdicts)}
 
 
 def test_a_rescan_keeps_verdicts_by_time_and_category(report):

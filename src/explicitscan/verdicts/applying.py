@@ -49,7 +49,8 @@ def standing(detected: list[Segment], verdicts: list[Verdict]) -> list[tuple[Seg
         if index not in judged or judged[index].categories
     ]
     pairs += [(_corrected(verdict), verdict) for verdict in verdicts if verdict.index is None and verdict.categories]
-    return sorted(pairs, key=lambda pair: (pair[0].start, pair[0].end))
+    # By start alone, so that the scan's own segments keep their order, which verdicts' indexes rely on.
+    return sorted(pairs, key=lambda pair: pair[0].start)
 
 
 def confirming(segment: Segment, index: int | None) -> Verdict:

@@ -80,7 +80,7 @@ class Review {
 
   get segments() {
     const standing = this.items.map((item) => item.segment).filter(Boolean);
-    return standing.sort((a, b) => a.start - b.start || a.end - b.end);
+    return standing.sort((a, b) => a.start - b.start);
   }
 }
 
