@@ -7,10 +7,12 @@ import numpy as np
 import pytest
 import torch
 import transformers
+from tokenizers import Tokenizer
 
 from benchmarks.speech import TALK, speak
 from explicitscan import AudioEncoder, Clip, Segmenter, TextEncoder, Transcriber, VideoEncoder
 from explicitscan.encoders.action import ActionEncoder
+from explicitscan.encoders.text import MULTILINGUAL_MODEL
 from explicitscan.hub.backbones import fetch
 from explicitscan.media import open_media
 from explicitscan.media.base import resize
@@ -61,12 +63,25 @@ def test_mpnet(precision, least):
 
 
 @torch.no_grad()
+def test_bert():
+    texts = ["¿Dónde está el café?", "Schließ bitte die Tür, bevor die Katze wieder hinausläuft."]
+    ours = TextEncoder(MULTILINGUAL_MODEL, precision="float32", tokens="pieces", device="cpu").encode(texts)
+    tokenizer = Tokenizer.from_file(str(fetch(MULTILINGUAL_MODEL) / "tokenizer.json"))
+    model = transformers.AutoModel.from_pretrained(fetch(MULTILINGUAL_MODEL))
+    for text, tokens in zip(texts, ours, strict=True):
+        expected = model(torch.tensor([tokenizer.encode(text).ids])).last_hidden_state[0]
+        assert torch.cosine_similarity(tokens, expected).mean() > 0.9999
+
+
+@torch.no_grad()
 def test_whisper(sample):
     sound, transcriber = read_sound(sample), Transcriber(precision="float32", device="cpu")
     folder = fetch(transcriber.model)
     processor = transformers.AutoProcessor.from_pretrained(folder)
     mel = processor(sound, sampling_rate=SAMPLES, return_tensors="pt").input_features
-    tokens = transformers.WhisperForConditionalGeneration.from_pretrained(folder).generate(mel, language="en")
+    tokens = transformers.WhisperForConditionalGeneration.from_pretrained(folder).generate(
+        mel, language="en", return_timestamps=True
+    )
     ours = "".join(word.text for word in transcriber.network.hear(sound, "en").words)
     assert ours == processor.decode(tokens[0], skip_special_tokens=True) and "hurt you" in ours
 

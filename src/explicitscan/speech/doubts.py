@@ -6,14 +6,16 @@ from itertools import pairwise
 
 import numpy as np
 
+from explicitscan.media import SAMPLE_RATE
 from explicitscan.networks.alignment import TimedWord
-from explicitscan.speech.voice import FRAME, Voice
-from explicitscan.times import subtract
+from explicitscan.speech.voice import FRAME, SPOKEN, VOICED, Voice
+from explicitscan.times import merge, subtract
 
 _LONGEST_PHRASE = 24
 # A word lasts at most this long, and this much more for each letter. One that is timed as longer hides a passage.
 _WORD_SECONDS, _LETTER_SECONDS = 0.5, 0.09
-_LEAST_HOLE = 0.9
+_LEAST_HOLE, _LEAST_SPOKEN_HOLE = 0.9, 0.45
+_PAD = 0.3
 _LONGEST_PIECE = 1.6
 # A phrase takes at least this long to say, and this much more for each letter.
 _PHRASE_SECONDS, _QUICKEST_LETTER = 0.15, 0.06
@@ -69,7 +71,15 @@ def holes(voice: Voice, words: Sequence[TimedWord]) -> list[Voice]:
     # A word's span takes in the pause before it, so its end says best where it is.
     covered = ((max(x.start, x.end - _WORD_SECONDS - _LETTER_SECONDS * len(x.text)), x.end) for x in words)
     parts = (voice.between(start, end) for start, end in subtract([(voice.time, voice.end)], covered))
-    return [part for part in parts if part.voiced_seconds() >= _LEAST_HOLE]
+    large = (x for x in parts if x.voiced_seconds() >= _LEAST_HOLE or x.voiced_seconds(SPOKEN) >= _LEAST_SPOKEN_HOLE)
+    return [phrase for part in large for phrase in _phrases(part)]
+
+
+def _phrases(voice: Voice) -> list[Voice]:
+    """A voice parted at its long pauses, where the decoder is apt to stop."""
+    times = voice.time + np.flatnonzero(voice.scores > VOICED) * FRAME / SAMPLE_RATE
+    spans = merge((time - _PAD, time + _PAD) for time in times.tolist())
+    return [voice.between(*span) for span in spans] if len(spans) > 1 else [voice]
 
 
 def pieces(voice: Voice) -> list[Voice]:

@@ -18,6 +18,8 @@ from explicitscan.speech.voice import SPOKEN, Voice
 _UNSURE, _GUESSWORK = -1.0, -1.6
 # Music and noise sound like no language in particular.
 _LIKE_A_LANGUAGE = 0.55
+# How much surer a transcript must be to win over that in the track's usual language.
+_USUAL_LANGUAGE = 0.1
 _LEAST_SPOKEN = 0.09
 # Whisper's attention runs this many seconds ahead of a forced alignment of the same words.
 _EARLY_BY = 0.08
@@ -88,14 +90,14 @@ def _transcribe(
     for (index, language), result in zip(tries, heard, strict=True):
         voice, likeness = voices[index], sounds[index].languages.get(language, 0.0)
         hearing = Hearing(voice, language, likeness, _placed(result, voice), result.stuck)
-        if index not in best or _merit(hearing) > max(_merit(best[index]) + 0.1, _UNSURE):
+        if index not in best or _merit(hearing) > max(_merit(best[index]) + _USUAL_LANGUAGE, _UNSURE):
             best[index] = hearing
     return list(best.values())
 
 
 def _merit(hearing: Hearing) -> float:
     # A decoder that loops is very sure of itself.
-    return confidence(hearing.written) - hearing.stuck
+    return confidence(hearing.words) - hearing.stuck
 
 
 def _with_swearing(whisper: Whisper, hearings: Sequence[Hearing], sounds: Sequence[Listened]) -> list[Hearing]:

@@ -1,5 +1,6 @@
 """Whatever the first hearing leaves in doubt is heard again. What is still not made out is reported."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import groupby
@@ -12,8 +13,12 @@ from explicitscan.speech.hearing import Hearing, hear, is_spoken
 from explicitscan.speech.sentences import utterances
 from explicitscan.speech.voice import SPOKEN, Voice
 
-_SURELY_WORDS, _LEAST_WORDS = 1.0, 4
+# This many seconds that Silero is sure of, or this many different words that sound like a language, are not just noise.
+_SURELY_WORDS, _LEAST_WORDS = 0.35, 4
+# How Whisper spells a laugh, a cry or a grunt.
+_CRY = re.compile("[aeiouhmrgw]+")
 _LEAST_VOICE = 0.12
+_TURNS = 3
 # A larger model also hears any voice with a word that is less probable than this.
 _UNSURE_WORD = -0.9
 
@@ -27,16 +32,22 @@ def settle(
         whisper: Gives the model for the second hearing, which may not be needed.
         larger: Whether that model is worth asking about mere uncertainty.
     """
-    kept, again = [], []
+    kept, again, unheard = [], [], []
     for hearing in first:
         rest, parts = _doubts(hearing, larger)
         kept.append(rest)
         again += [(part, hearing) for part in parts if part.voiced_seconds() >= _LEAST_VOICE]
-    unheard = []
-    second = hear(whisper(), [part for part, _ in again], [x.language for _, x in again]) if again else ()
-    for hearing, (_, before) in zip(second, again, strict=True):
-        kept.append(hearing if hearing.words else _part_of(before, hearing.voice))
-        unheard += [part for part in doubts.holes(hearing.voice, kept[-1].words) if _holds_words(part, hearing)]
+    for turn in range(_TURNS):
+        asked, again = again, []
+        later = hear(whisper(), [part for part, _ in asked], [x.language for _, x in asked]) if asked else ()
+        for hearing, (_, before) in zip(later, asked, strict=True):
+            kept.append(hearing if hearing.words else _part_of(before, hearing.voice))
+            holes = doubts.holes(hearing.voice, kept[-1].words)
+            # A hearing that got somewhere may only have stopped early.
+            if hearing.words and turn + 1 < _TURNS:
+                again += [(part, hearing) for part in holes if is_spoken(part)]
+            else:
+                unheard += [part for part in holes if _holds_words(part, hearing)]
     return _utterances(kept), unheard
 
 
@@ -72,6 +83,8 @@ def _part_of(hearing: Hearing, part: Voice) -> Hearing:
 def _holds_words(part: Voice, hearing: Hearing) -> bool:
     """Whether it is speech or song, and not laughter, a cry, a crowd or an instrument."""
     written = {doubts.letters(word.text) for word in hearing.written if part.time <= word.start < part.end} - {""}
+    if written and all(map(_CRY.fullmatch, written)):
+        return False
     if part.voiced_seconds(SPOKEN) >= _SURELY_WORDS:
         return True
     return hearing.like_a_language and len(written) >= _LEAST_WORDS and not hearing.stuck
