@@ -98,10 +98,10 @@ def test_a_short_doubtful_line_takes_its_tracks_language():
 @given(st.integers(1, 400), st.integers(0, FRAME - 1), st.floats(0, 1e4), st.integers(0, 9))
 def test_pieces_hold_every_sample_once_at_its_own_time(frames, extra, start, seed):
     samples = np.random.default_rng(seed).standard_normal(frames * FRAME + extra).astype(np.float32)
-    pieces = doubts.pieces(Voice(start, samples, None, np.ones(frames)))
+    pieces = doubts.pieces(Voice(start, samples, None, np.ones(frames)), 0.8)
     assert np.array_equal(np.concatenate([piece.samples for piece in pieces]), samples)
     assert [piece.time for piece in pieces] == pytest.approx([start, *(piece.end for piece in pieces[:-1])])
-    assert max(piece.seconds for piece in pieces) <= 1.6
+    assert max(piece.seconds for piece in pieces) <= 0.8
 
 
 @given(st.lists(st.sampled_from([" no", " go", " away"]), min_size=1, max_size=20), st.integers(4, 300))

@@ -34,6 +34,7 @@ def test_repeats_are_each_timed_and_nothing_after_them_is_lost(listening):
     sound = np.concatenate([*[oath] * 6, speak("Open the door or I will kill you.", 1)])
     report = listening.scan(Clip(audio=sound, sample_rate=SAMPLES), summarize=False)
     *words, threat = report.segments
+    assert threat.start > 5 * len(oath) / SAMPLES
     assert [int((word.start + word.end) / 2 * SAMPLES / len(oath)) for word in words] == list(range(6))
     assert (threat.category, threat.severity, report.complete) == ("threat", "moderate", True)
 

@@ -13,6 +13,7 @@ from explicitscan.features.encoded import Encoded, Excerpt
 from explicitscan.rating.threats import severity_of_threats
 from explicitscan.results import Evidence, Finding, Segment, Utterance
 from explicitscan.scoring import Scorer
+from explicitscan.speech.transcript import quote
 from explicitscan.times import merge
 
 
@@ -40,7 +41,7 @@ class SentenceFinder(WindowFinder):
         for start, end in merge(((said.start, said.end) for said, _ in flagged), within=self.tools.segmenter.bridge):
             inside = [(said, score) for said, score in flagged if start <= said.start <= end]
             score = max(score for _, score in inside)
-            evidence = Evidence(speech=round(score, 3), quotes=tuple(said.english for said, _ in inside))
+            evidence = Evidence(speech=round(score, 3), quotes=tuple(quote(said) for said, _ in inside))
             finding = _finding(record, score, (said for said, _ in inside))
             segments.append(segment_of(start, end, {record: finding}, evidence))
         return segments

@@ -10,7 +10,7 @@ from explicitscan.detection.judging import segment_of
 from explicitscan.rating.profanity import Swear
 from explicitscan.results import Evidence, Finding, Segment, Utterance
 from explicitscan.scoring.following import Scored
-from explicitscan.speech.transcript import NEARBY, coincide
+from explicitscan.speech.transcript import NEARBY, coincide, quote
 
 # Only the latest few can be the same word, and a flood of cues mustn't cost their square.
 _TWINS = 200
@@ -64,7 +64,6 @@ class WordFinder(Finder):
         return sorted((self._segment(word[0]) for word in words), key=lambda segment: segment.start)
 
     def _segment(self, said: _Said) -> Segment:
-        swear, utterance = said.swear, said.utterance
-        quote = utterance.text if utterance.language in self.tools.profanity.languages else utterance.english
-        evidence = Evidence(speech=1.0, quotes=(quote[:300],), word=swear.word)
+        swear = said.swear
+        evidence = Evidence(speech=1.0, quotes=(quote(said.utterance)[:300],), word=swear.word)
         return segment_of(swear.start, swear.end, {self._record: Finding(1.0, swear.tier)}, evidence)

@@ -105,7 +105,7 @@ class TextEncoder(Encoder[str]):
         if backbones.read_config(self.model).get("model_type") == "mpnet":
             return backbones.read(self.model, lambda folder: MPNet(Checkpoint(folder, "mpnet"), self.compute))
         if self.model == MULTILINGUAL_MODEL:
-            return backbones.read(self.model, lambda folder: Bert(Checkpoint(folder, "bert"), self.compute))
+            return backbones.read(self.model, lambda folder: Bert(folder, self.compute))
         return backbones.load(self.model, lambda folder: _AnyModel(folder, self.compute))
 
     def download(self) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from difflib import SequenceMatcher
 from itertools import pairwise
 
 import numpy as np
@@ -16,13 +17,18 @@ _LONGEST_PHRASE = 24
 _WORD_SECONDS, _LETTER_SECONDS = 0.5, 0.09
 _LEAST_HOLE, _LEAST_SPOKEN_HOLE = 0.9, 0.45
 _PAD = 0.3
-_LONGEST_PIECE = 1.6
+_SHORTEST_PIECE = 10  # In frames.
 # A phrase takes at least this long to say, and this much more for each letter.
 _PHRASE_SECONDS, _QUICKEST_LETTER = 0.15, 0.06
 
 
 def letters(text: str) -> str:
     return "".join(filter(str.isalnum, text.casefold()))
+
+
+def likeness(a: str, b: str) -> float:
+    """The share of their letters that two texts have in common."""
+    return SequenceMatcher(None, letters(a), letters(b)).ratio()
 
 
 def repeats(words: Sequence[TimedWord], copies: int) -> list[tuple[int, int, int]]:
@@ -43,14 +49,18 @@ def repeats(words: Sequence[TimedWord], copies: int) -> list[tuple[int, int, int
     return runs
 
 
+def least_seconds(phrase: Sequence[TimedWord]) -> float:
+    """About the least time in which it can be said."""
+    return _PHRASE_SECONDS + _QUICKEST_LETTER * sum(len(letters(word.text)) for word in phrase)
+
+
 def without_echoes(words: Sequence[TimedWord], voice: Voice) -> list[TimedWord]:
     """Leave out the repeats that there was no time to say. The decoder makes them up when it misses where to stop."""
     kept = list(words)
     for first, stop, period in reversed(repeats(words, 2)):
         start = words[first - 1].end if first else voice.time
         room = voice.between(start, words[stop].start if stop < len(words) else voice.end).voiced_seconds()
-        needed = _PHRASE_SECONDS + _QUICKEST_LETTER * sum(len(letters(x.text)) for x in words[first : first + period])
-        count = max(int(room / needed + 0.2), 1) * period
+        count = max(int(room / least_seconds(words[first : first + period]) + 0.2), 1) * period
         # In mid-sentence, a word that comes twice was said twice.
         if count <= stop - first - period and (stop == len(words) or stop - first >= 3 * period):
             kept[first:stop] = _spread(words[first : first + count], words[first].start, words[stop - 1].end)
@@ -82,14 +92,14 @@ def _phrases(voice: Voice) -> list[Voice]:
     return [voice.between(*span) for span in spans] if len(spans) > 1 else [voice]
 
 
-def pieces(voice: Voice) -> list[Voice]:
-    """A voice cut at its quietest moments, until no piece can hold more repeats than Whisper can count."""
-    if voice.seconds <= _LONGEST_PIECE:
+def pieces(voice: Voice, longest: float) -> list[Voice]:
+    """A voice cut at its quietest moments, until no piece lasts over `longest` seconds, which is at least 0.8."""
+    if voice.seconds <= longest:
         return [voice]
     count = len(voice.samples) // FRAME
     energy = (np.diff(voice.samples[: count * FRAME].reshape(count, FRAME)) ** 2).sum(1)
     # A pause outlasts the closure of a consonant.
     smooth = np.convolve(np.sqrt(energy), np.ones(5), "same")
-    margin = max(count // 4, 14)
+    margin = max(count // 4, _SHORTEST_PIECE)
     cut = voice.time + (margin + int(smooth[margin:-margin].argmin()) + 0.5) * voice.seconds / count
-    return pieces(voice.between(voice.time, cut)) + pieces(voice.between(cut, voice.end + 1))
+    return pieces(voice.between(voice.time, cut), longest) + pieces(voice.between(cut, voice.end + 1), longest)

@@ -3,12 +3,14 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import groupby
 
 import numpy as np
 
 from explicitscan.networks.alignment import TimedWord
 from explicitscan.networks.whisper import Heard, Listened, Whisper
 from explicitscan.rating.languages import ENGLISH
+from explicitscan.rating.profanity import shipped
 from explicitscan.speech import doubts, near_misses
 from explicitscan.speech.sentences import confidence, sentences
 from explicitscan.speech.spoken_language import SpokenLanguages
@@ -16,6 +18,7 @@ from explicitscan.speech.voice import SPOKEN, Voice
 
 # Mean log probabilities: below the first the decoder is unsure, and below the second it is guessing.
 _UNSURE, _GUESSWORK = -1.0, -1.6
+_GOOD_TRANSLATION = -0.6
 # Music and noise sound like no language in particular.
 _LIKE_A_LANGUAGE = 0.55
 # How much surer a transcript must be to win over that in the track's usual language.
@@ -85,7 +88,10 @@ def _transcribe(
 ) -> list[Hearing]:
     """Where the language is in doubt, the surer transcript settles it."""
     tries = [(index, language) for index, languages in enumerate(choices) for language in languages]
-    heard = whisper.decode([sounds[index] for index, _ in tries], [language for _, language in tries])
+    heard: list[Heard] = []
+    for after, group in groupby(tries, lambda each: _guide(voices[each[0]], each[1])):
+        indexes, languages = zip(*group, strict=True)
+        heard += whisper.decode([sounds[index] for index in indexes], languages, after=after)
     best: dict[int, Hearing] = {}
     for (index, language), result in zip(tries, heard, strict=True):
         voice, likeness = voices[index], sounds[index].languages.get(language, 0.0)
@@ -93,6 +99,12 @@ def _transcribe(
         if index not in best or _merit(hearing) > max(_merit(best[index]) + _USUAL_LANGUAGE, _UNSURE):
             best[index] = hearing
     return list(best.values())
+
+
+def _guide(voice: Voice, language: str) -> str:
+    """A short piece is easily misheard, so a repeated oath guides it. Any other phrase might be a near miss."""
+    # The decoder copies the punctuation too, and a comma would join the whole run to the sentence after it.
+    return f" {voice.phrase.rstrip(',.!?').capitalize()}!" if shipped().locate(voice.phrase, language) else ""
 
 
 def _merit(hearing: Hearing) -> float:
@@ -117,7 +129,8 @@ def _translated(whisper: Whisper, hearings: Sequence[Hearing], sounds: Sequence[
     chosen = [index for index, x in enumerate(hearings) if whisper.translates and x.language != ENGLISH and x.words]
     heard = whisper.decode([sounds[i] for i in chosen], [hearings[i].language for i in chosen], "translate")
     for index, english in zip(chosen, heard, strict=True):
-        if not english.stuck:
+        # A translation that the decoder is unsure of is fluent nonsense, and can read as a threat.
+        if not english.stuck and confidence(english.words) > _GOOD_TRANSLATION:
             result[index] = replace(hearings[index], english=_placed(english, hearings[index].voice))
     return result
 

@@ -1,19 +1,24 @@
 """Whisper learnt from tidied subtitles, and where it is unsure it writes `dam`, `frucker` or `for cough`."""
 
+import re
 from collections.abc import Sequence
+from dataclasses import replace
 from difflib import SequenceMatcher, get_close_matches
 from functools import cache
+from itertools import pairwise
 
 from explicitscan.networks.alignment import TimedWord
 from explicitscan.rating.languages import ENGLISH
 from explicitscan.rating.profanity import shipped
-from explicitscan.speech.doubts import letters
+from explicitscan.speech.doubts import letters, likeness
 from explicitscan.speech.sentences import confidence, text_of
 
 #: Told that this was said just before, Whisper writes swearing as readily as any other word.
 COARSE_TALK = " Oh, shit. Damn it! What the hell, you fucking asshole?"
 _UNSURE = -0.4
-_LOOKS_ALIKE = 0.6
+# Shares of letters in common.
+_COULD_BE, _LOOKS_ALIKE, _NEARLY_THE_SAME = 0.45, 0.6, 0.7
+_SAME_RUN = 4.0
 
 
 def has_near_miss(words: Sequence[TimedWord]) -> bool:
@@ -41,9 +46,22 @@ def corrected(words: Sequence[TimedWord], coarse: Sequence[TimedWord]) -> list[T
     return result
 
 
+def in_repeats(words: Sequence[TimedWord]) -> list[TimedWord]:
+    """Where a phrase is said over and over, a near miss is the swear word that was heard in its other copies."""
+    result = list(words)
+    pairs = [(word, letters(following.text)) for word, following in pairwise(words)]
+    swears = [(word, following) for word, following in pairs if _swears([word])]
+    for index, (word, following) in enumerate(pairs):
+        copies = (x for x, after in swears if after == following and abs(x.start - word.start) < _SAME_RUN)
+        alike = [copy for copy in copies if likeness(copy.text, word.text) >= _NEARLY_THE_SAME]
+        if len(alike) >= 2 and not _swears([word]):
+            result[index] = replace(word, text=re.sub(r"[\w'-]+", letters(alike[0].text), word.text, count=1))
+    return result
+
+
 def _explains(new: Sequence[TimedWord], old: Sequence[TimedWord]) -> bool:
-    alike = SequenceMatcher(None, letters(text_of(old)), letters(text_of(new))).ratio()
-    return alike >= 0.45 and confidence(old) < _UNSURE and confidence(new) > confidence(old)
+    alike = likeness(text_of(old), text_of(new)) >= _COULD_BE
+    return alike and confidence(old) < _UNSURE and confidence(new) > confidence(old)
 
 
 def _swears(words: Sequence[TimedWord]) -> int:

@@ -7,10 +7,11 @@ from itertools import groupby
 
 from explicitscan.networks.alignment import TimedWord
 from explicitscan.networks.whisper import Whisper
+from explicitscan.rating.languages import ENGLISH
 from explicitscan.results import Utterance
-from explicitscan.speech import doubts
+from explicitscan.speech import doubts, near_misses
 from explicitscan.speech.hearing import Hearing, hear, is_spoken
-from explicitscan.speech.sentences import utterances
+from explicitscan.speech.sentences import text_of, utterances
 from explicitscan.speech.voice import SPOKEN, Voice
 
 # This many seconds that Silero is sure of, or this many different words that sound like a language, are not just noise.
@@ -18,6 +19,8 @@ _SURELY_WORDS, _LEAST_WORDS = 0.35, 4
 # How Whisper spells a laugh, a cry or a grunt.
 _CRY = re.compile("[aeiouhmrgw]+")
 _LEAST_VOICE = 0.12
+_LEAST_PIECE = 0.85
+_A_COPY = 0.5
 _TURNS = 3
 # A larger model also hears any voice with a word that is less probable than this.
 _UNSURE_WORD = -0.9
@@ -32,20 +35,23 @@ def settle(
         whisper: Gives the model for the second hearing, which may not be needed.
         larger: Whether that model is worth asking about mere uncertainty.
     """
-    kept, again, unheard = [], [], []
+    kept, unheard = [], []
+    again: list[tuple[Voice, Hearing]] = []
     for hearing in first:
         rest, parts = _doubts(hearing, larger)
         kept.append(rest)
         again += [(part, hearing) for part in parts if part.voiced_seconds() >= _LEAST_VOICE]
     for turn in range(_TURNS):
-        asked, again = again, []
-        later = hear(whisper(), [part for part, _ in asked], [x.language for _, x in asked]) if asked else ()
-        for hearing, (_, before) in zip(later, asked, strict=True):
+        if not again:
+            break
+        later = hear(whisper(), [part for part, _ in again], [before.language for _, before in again])
+        answers, again = _rejoin([(hearing, before) for hearing, (_, before) in zip(later, again, strict=True)])
+        for hearing, before in answers:
             kept.append(hearing if hearing.words else _part_of(before, hearing.voice))
             holes = doubts.holes(hearing.voice, kept[-1].words)
             # A hearing that got somewhere may only have stopped early.
             if hearing.words and turn + 1 < _TURNS:
-                again += [(part, hearing) for part in holes if is_spoken(part)]
+                again += [(replace(part, phrase=""), hearing) for part in holes if is_spoken(part)]
             else:
                 unheard += [part for part in holes if _holds_words(part, hearing)]
     return _utterances(kept), unheard
@@ -67,10 +73,34 @@ def _doubts(hearing: Hearing, larger: bool) -> tuple[Hearing, list[Voice]]:
         sides = [(side, said) for side, said in ((before, words[:first]), (after, words[stop:])) if said]
         english = [word for word in hearing.english if not start <= word.start < end]
         rest = replace(hearing, written=words[:first] + words[stop:], english=english)
-        return rest, doubts.pieces(middle) + [hole for side, said in sides for hole in doubts.holes(side, said)]
+        # Whisper is only reliable with one copy at a time, so a piece is too short for two.
+        phrase = words[first : first + runs[0][2]]
+        longest = max(2 * doubts.least_seconds(phrase), _LEAST_PIECE)
+        pieces = doubts.pieces(replace(middle, phrase=text_of(phrase)), longest)
+        return rest, pieces + [hole for side, said in sides for hole in doubts.holes(side, said)]
     if hearing.stuck or (larger and any(word.log_probability < _UNSURE_WORD for word in words)):
         return replace(hearing, written=[], english=[]), [voice]
     return hearing, doubts.holes(voice, words)
+
+
+def _rejoin(
+    answers: Sequence[tuple[Hearing, Hearing]],
+) -> tuple[list[tuple[Hearing, Hearing]], list[tuple[Voice, Hearing]]]:
+    """Pieces that turn out to be no repeats were cut out of a sentence, which is to be heard again whole."""
+
+    def is_stray(hearing: Hearing) -> bool:
+        phrase = hearing.voice.phrase
+        return bool(phrase) and doubts.likeness(phrase, text_of(hearing.words)) < _A_COPY
+
+    standing, again = [], []
+    for (stray, _), group in groupby(answers, lambda pair: (is_stray(pair[0]), id(pair[1]))):
+        pairs = list(group)
+        (first, before), (last, _) = pairs[0], pairs[-1]
+        if stray and len(pairs) > 1:
+            again.append((before.voice.between(first.voice.time, last.voice.end), before))
+        else:
+            standing += pairs
+    return standing, again
 
 
 def _part_of(hearing: Hearing, part: Voice) -> Hearing:
@@ -103,5 +133,6 @@ def _utterances(hearings: Sequence[Hearing]) -> list[Utterance]:
     for (_, language), group in groupby(sorted(hearings, key=speaker), speaker):
         same = list(group)
         words, english = [w for x in same for w in x.words], [w for x in same if x.words for w in x.english]
-        found += utterances(in_order(words), language, in_order(english))
+        words = near_misses.in_repeats(in_order(words)) if language == ENGLISH else in_order(words)
+        found += utterances(words, language, in_order(english))
     return sorted(found, key=lambda utterance: utterance.start)

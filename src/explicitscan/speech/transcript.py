@@ -7,12 +7,14 @@ from functools import lru_cache
 from itertools import chain
 
 from explicitscan.rating.languages import ENGLISH
+from explicitscan.rating.profanity import shipped
 from explicitscan.results import Utterance
+from explicitscan.times import overlap
 
 #: How early or late a subtitle can be.
 NEARBY = 1.0
 # Only the latest few utterances can be one's twin, and a flood of cues mustn't cost their square.
-_TWINS = 32
+_TWINS = 64
 _LONGEST_PASSAGE = 40
 _SENTENCE_BREAK = re.compile(r"(?<=[.?!])\s+(?![a-z])|(?<=[。？！])")
 
@@ -31,7 +33,7 @@ def _plain(text: str) -> str:
 def without_repeats(utterances: Iterable[Utterance], known: Sequence[Utterance] = ()) -> list[Utterance]:
     """Drop each utterance whose every word is in another at the same time. What was heard is preferred."""
     kept: list[Utterance] = []
-    earlier, latest = known[-2 * _TWINS :], deque[Utterance](maxlen=2 * _TWINS)
+    earlier, latest = known[-_TWINS:], deque[Utterance](maxlen=_TWINS)
     for utterance in sorted(utterances, key=lambda u: (u.origin != "speech", u.start, -len(u.text))):
         plain = _plain(utterance.text)
         holders = (x for x in chain(earlier, latest) if plain in _plain(x.text) or plain in _plain(x.english))
@@ -43,11 +45,16 @@ def without_repeats(utterances: Iterable[Utterance], known: Sequence[Utterance] 
 
 def coincide(a: Utterance, b: Utterance) -> bool:
     """Whether two utterances could be the same moment of speech. Subtitles are often a little early or late."""
-    return min(a.end, b.end) - max(a.start, b.start) > (-NEARBY if a.origin != b.origin else 0.0)
+    return overlap((a.start, a.end), (b.start, b.end)) > (-NEARBY if a.origin != b.origin else 0.0)
 
 
 def _may_repeat(utterance: Utterance, other: Utterance) -> bool:
     return coincide(utterance, other) and (utterance.origin, other.origin) != ("speech", "subtitle")
+
+
+def quote(utterance: Utterance) -> str:
+    """The original if its language is one that is checked, and otherwise any translation."""
+    return utterance.text if utterance.language in shipped().languages else utterance.english
 
 
 def passages(utterance: Utterance, multilingual: bool = False) -> list[str]:
@@ -59,7 +66,7 @@ def passages(utterance: Utterance, multilingual: bool = False) -> list[str]:
     in_doubt = utterance.language is None and utterance.origin == "subtitle" and any(map(str.isalpha, utterance.text))
     if not multilingual or (utterance.language in (ENGLISH, None) and not in_doubt):
         return _cut(utterance.english)
-    english = _cut(utterance.english) if utterance.translation or in_doubt else []
+    english = _cut(utterance.english) if in_doubt or utterance.translation else []
     return [*english, *map(Foreign, _cut(utterance.text))]
 
 

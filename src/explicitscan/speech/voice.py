@@ -31,10 +31,12 @@ class Voice(Sound):
     Attributes:
         scores: The voice detector's, for each `FRAME` of it.
         channel: Which channel it is, if it isn't the mix.
+        phrase: If it is a piece of a run of repeats, what is repeated.
     """
 
     scores: np.ndarray = field(default_factory=lambda: np.zeros(0))
     channel: int | None = None
+    phrase: str = ""
 
     @property
     def seconds(self) -> float:
