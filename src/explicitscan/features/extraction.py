@@ -92,7 +92,7 @@ class Extractor:
         seen = self.select(names, "picture")
         on_gpu = any(stream.encoder.compute.device.type != "cpu" for stream in seen)
         size = max(1, round((32 if on_gpu else 8) / self.segmenter.window))
-        reader = Reader(self.select(names, "speech"))
+        reader = self._reader(names)
         ears = next((stream.name for stream in self.select(names, "sound") if _serves_singing(stream)), "")
         speech = _Speech(media, Dialogue(self.transcriber, patience), reader, unchecked, ears) if listen else None
         memory: Memory = defaultdict(dict)
@@ -121,7 +121,10 @@ class Extractor:
 
     def lines(self, utterances: Sequence[Utterance], names: Collection[str]) -> list[Line]:
         """Some utterances with their tokens, and with gradients if they are on."""
-        return Reader(self.select(names, "speech")).lines(utterances)
+        return self._reader(names).lines(utterances)
+
+    def _reader(self, names: Collection[str]) -> Reader:
+        return Reader(self.select(names, "speech"), self.transcriber.translates_well)
 
     def _fill(self, pairs: Sequence[tuple[Window, Encoded]], names: Collection[str], memory: Memory) -> None:
         for stream in self.select(names):

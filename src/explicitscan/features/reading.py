@@ -17,10 +17,14 @@ _Key = tuple[type, str]
 
 
 class Reader:
-    """Reads one source. A passage that comes again soon is not encoded again."""
+    """Reads one source. A passage that comes again soon is not encoded again.
 
-    def __init__(self, streams: Sequence[Stream]) -> None:
-        self._streams = streams
+    Args:
+        well_translated: See `passages`.
+    """
+
+    def __init__(self, streams: Sequence[Stream], well_translated: bool) -> None:
+        self._streams, self._well_translated = streams, well_translated
         self._known: dict[str, dict[_Key, Tensor]] = {stream.name: {} for stream in streams}
         self._count = 0
 
@@ -36,9 +40,9 @@ class Reader:
         # Never more ahead than behind, so a scan that stops early has wasted little.
         self._count += sum(utterance.origin == "subtitle" for utterance in utterances)
         for stream in self._streams:
-            groups, known = [_keys(stream, utterance) for utterance in utterances], self._known[stream.name]
+            groups, known = [self._keys(stream, utterance) for utterance in utterances], self._known[stream.name]
             if any(key not in known for group in groups for key in group):
-                ahead = (_keys(stream, cue) for cue in upcoming(min(self._count, _MOST_AHEAD)))
+                ahead = (self._keys(stream, cue) for cue in upcoming(min(self._count, _MOST_AHEAD)))
                 known = self._learn(stream, [*groups, *ahead])
             for line, group in zip(lines, groups, strict=True):
                 tokens, said = torch.cat([known[key] for key in group]), line.utterance
@@ -54,9 +58,9 @@ class Reader:
         self._known[stream.name] = dict(list(known.items())[-_REMEMBERED:]) | tokens
         return self._known[stream.name]
 
-
-def _keys(stream: Stream, utterance: Utterance) -> list[_Key]:
-    return [(type(text), text) for text in passages(utterance, getattr(stream.encoder, "multilingual", False))]
+    def _keys(self, stream: Stream, utterance: Utterance) -> list[_Key]:
+        multilingual = getattr(stream.encoder, "multilingual", False)
+        return [(type(text), text) for text in passages(utterance, multilingual, self._well_translated)]
 
 
 def timed(tokens: Tensor, times: Sequence[float] | None, seconds: float) -> Timed:

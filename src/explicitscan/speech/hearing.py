@@ -18,7 +18,6 @@ from explicitscan.speech.voice import SPOKEN, Voice
 
 # Mean log probabilities: below the first the decoder is unsure, and below the second it is guessing.
 _UNSURE, _GUESSWORK = -1.0, -1.6
-_GOOD_TRANSLATION = -0.6
 # Music and noise sound like no language in particular.
 _LIKE_A_LANGUAGE = 0.55
 # How much surer a transcript must be to win over that in the track's usual language.
@@ -129,8 +128,7 @@ def _translated(whisper: Whisper, hearings: Sequence[Hearing], sounds: Sequence[
     chosen = [index for index, x in enumerate(hearings) if whisper.translates and x.language != ENGLISH and x.words]
     heard = whisper.decode([sounds[i] for i in chosen], [hearings[i].language for i in chosen], "translate")
     for index, english in zip(chosen, heard, strict=True):
-        # A translation that the decoder is unsure of is fluent nonsense, and can read as a threat.
-        if not english.stuck and confidence(english.words) > _GOOD_TRANSLATION:
+        if not english.stuck:
             result[index] = replace(hearings[index], english=_placed(english, hearings[index].voice))
     return result
 

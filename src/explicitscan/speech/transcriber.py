@@ -53,6 +53,15 @@ class Transcriber(ModelStage):
         self._larger = Transcriber(larger, language=language, device=device, precision=precision) if larger else None
         self._ears: backbones.Lazy[WhisperEars] = backbones.Lazy()
 
+    @property
+    def translates_well(self) -> bool:
+        """Whether its translations are worth judging. The default model's are often nonsense that reads as a threat."""
+        return self._is_custom or self.model != Transcriber.default_model
+
+    @property
+    def _is_custom(self) -> bool:
+        return type(self).recognize is not Transcriber.recognize
+
     def settings(self) -> dict[str, Any]:
         return {"language": self.language} | ({"larger": self.larger} if self.larger else {})
 
@@ -98,7 +107,7 @@ class Transcriber(ModelStage):
 
     def _is_sung(self, samples: np.ndarray, tokens: Tensor | None) -> bool:
         # Much that passes is only music, and another recogniser can't be trusted not to make words of it.
-        if type(self).recognize is not Transcriber.recognize:
+        if self._is_custom:
             return False
         if tokens is None and self.model == singing.MODEL:
             ears = self._ears.get(lambda: backbones.read(self.model, lambda folder: WhisperEars(folder, self.compute)))

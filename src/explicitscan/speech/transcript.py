@@ -57,16 +57,18 @@ def quote(utterance: Utterance) -> str:
     return utterance.text if utterance.language in shipped().languages else utterance.english
 
 
-def passages(utterance: Utterance, multilingual: bool = False) -> list[str]:
+def passages(utterance: Utterance, multilingual: bool = False, well_translated: bool = False) -> list[str]:
     """The pieces of an utterance that are judged, each short enough that nothing in it is drowned or cut off.
 
     Args:
-        multilingual: Whether the encoder reads other languages. Then the original is judged beside any translation.
+        multilingual: Whether the encoder reads other languages. Then the original is judged.
+        well_translated: Whether a translation is judged too, even where the original's language is one that is checked.
     """
     in_doubt = utterance.language is None and utterance.origin == "subtitle" and any(map(str.isalpha, utterance.text))
     if not multilingual or (utterance.language in (ENGLISH, None) and not in_doubt):
         return _cut(utterance.english)
-    english = _cut(utterance.english) if in_doubt or utterance.translation else []
+    translated = utterance.translation and (well_translated or utterance.language not in shipped().languages)
+    english = _cut(utterance.english) if in_doubt or translated else []
     return [*english, *map(Foreign, _cut(utterance.text))]
 
 
