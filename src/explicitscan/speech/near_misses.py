@@ -60,8 +60,14 @@ def in_repeats(words: Sequence[TimedWord]) -> list[TimedWord]:
 
 
 def _explains(new: Sequence[TimedWord], old: Sequence[TimedWord]) -> bool:
-    alike = likeness(text_of(old), text_of(new)) >= _COULD_BE
-    return alike and confidence(old) < _UNSURE and confidence(new) > confidence(old)
+    if confidence(old) >= _UNSURE:
+        return False
+    if confidence(new) > confidence(old) and likeness(text_of(old), text_of(new)) >= _COULD_BE:
+        return True
+    # In a passage that is garbled both times, the swear word may be the one thing that is clear.
+    clear = [word for word in new if word.log_probability >= _UNSURE and _swears([word])]
+    spellings = [text_of(old[index:stop]) for index in range(len(old)) for stop in (index + 1, index + 2)]
+    return any(likeness(word.text, spelling) >= _NEARLY_THE_SAME for word in clear for spelling in spellings)
 
 
 def _swears(words: Sequence[TimedWord]) -> int:

@@ -47,7 +47,7 @@ def settle(
         later = hear(whisper(), [part for part, _ in again], [before.language for _, before in again])
         answers, again = _rejoin([(hearing, before) for hearing, (_, before) in zip(later, again, strict=True)])
         for hearing, before in answers:
-            kept.append(hearing if hearing.words else _part_of(before, hearing.voice))
+            kept.append(_closed(hearing) if hearing.words else _part_of(before, hearing.voice))
             holes = doubts.holes(hearing.voice, kept[-1].words)
             # A hearing that got somewhere may only have stopped early.
             if hearing.words and turn + 1 < _TURNS:
@@ -101,6 +101,15 @@ def _rejoin(
         else:
             standing += pairs
     return standing, again
+
+
+def _closed(hearing: Hearing) -> Hearing:
+    """A whole copy of a repeated phrase is a sentence. A shorter phrase may be a stammer at the start of one."""
+    *words, last = hearing.words
+    if len(words) < 2 or doubts.letters(text_of(hearing.words)) != doubts.letters(hearing.voice.phrase):
+        return hearing
+    ending = "" if last.text.endswith(("!", "?", ".")) else "."
+    return replace(hearing, written=[*words, replace(last, text=last.text.rstrip(",") + ending)])
 
 
 def _part_of(hearing: Hearing, part: Voice) -> Hearing:
