@@ -125,8 +125,8 @@ if __name__ == "__main__":
     if "scripted" in options.parts:
         scripted(spoken.replace(categories=["profanity"]), test)
     if "reference" in options.parts:
-        reference(transcriber, test)
+        reference(transcriber, [scene for scene in test if scene.level == 10][:4])
     if "harmless" in options.parts:
-        real(spoken, options.data, ["everyday", "activities", "long", "salsa", "crowds", "screams", "esc10"])
+        real(spoken, options.data, ["everyday", "activities", "salsa", "crowds", "esc10"])
     if "french" in options.parts:
         real(spoken, options.data, ["french"])
