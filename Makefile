@@ -8,7 +8,7 @@ demo: .venv/.base
 	$(BIN)/explicitscan scan "$(VIDEO)"
 
 test: .venv/.extras
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: .venv/.extras
 	$(BIN)/ruff check .

@@ -2,6 +2,8 @@ site_name: explicitscan
 nav:
   - Quick start: index.md
   - How it works: how-it-works.md
+  - Speech and languages: speech.md
+  - Summaries: summaries.md
   - Reports: reports.md
   - Input files: input.md
   - Policies: policies.md

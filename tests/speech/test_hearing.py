@@ -45,6 +45,8 @@ def test_two_callers_who_talk_at_once_are_heard_apart(listening, say, tmp_path):
     report = listening.scan(call, summarize=False)
     assert [segment.evidence.word for segment in report.segments] == ["fucking"]
     assert any("calling" in said.text for said in report.transcript)
+    (batched,) = listening.scan_many([call], summarize=False)
+    assert batched.report.transcript == report.transcript
 
 
 def test_a_model_that_cannot_translate_is_judged_in_the_original(listening, say, tmp_path):

@@ -3,6 +3,7 @@ import pytest
 
 from explicitscan import Clip, TextEncoder
 from explicitscan.media import open_media
+from explicitscan.rating import Profanity
 from tests import toy
 from tests.films import SAMPLES, tone
 
@@ -25,6 +26,12 @@ def test_subtitles_in_a_language_without_a_list_are_one_gap(pipe):
     report = pipe.scan(subtitled("Good morning to you all.", *POLISH), summarize=False)
     (gap,) = report.gaps
     assert (gap.start, gap.end, gap.modality, gap.lasting) == (6, 19, "language", True) and "'pl'" in gap.cause
+
+
+def test_a_language_is_no_gap_with_a_list_of_ones_own_or_in_a_scan_for_threats_alone(pipe, tmp_path):
+    (tmp_path / "words.toml").write_text('mild = ["damn"]\n[pl]\nmild = ["cholera"]\n')
+    for other in (pipe.replace(profanity=Profanity.load(tmp_path / "words.toml")), pipe.replace(categories=["threat"])):
+        assert other.scan(subtitled(*POLISH), summarize=False).complete
 
 
 def test_names_and_noises_in_english_subtitles_are_no_gap(pipe):

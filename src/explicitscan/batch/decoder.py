@@ -10,6 +10,8 @@ from dataclasses import asdict
 from itertools import count, islice
 from typing import Any
 
+import numpy as np
+
 from explicitscan.batch.wire import Message, receive, send
 from explicitscan.errors import MediaError
 from explicitscan.media import Frame, Sound
@@ -48,7 +50,9 @@ class Session:
 
     def sound(self, track: int) -> Message:
         sounds: list[Sound] = self._more(f"sound {track}", lambda: self._media.sound(track))
-        return {"times": [sound.time for sound in sounds]}, [sound.samples for sound in sounds]
+        # The mix is the first row, and its channels, if it had several, are the rest.
+        rows = [np.vstack([x.samples, *(() if x.channels is None else x.channels)]) for x in sounds]
+        return {"times": [sound.time for sound in sounds]}, rows
 
     def subtitles(self) -> Message:
         return {"cues": [(cue.start, cue.end, cue.text) for cue in self._media.subtitles()]}, []

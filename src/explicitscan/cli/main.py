@@ -11,6 +11,7 @@ from collections.abc import Sequence
 from explicitscan.cli import redact, reports, review, scan, training
 from explicitscan.cli.printing import ERROR, complain
 from explicitscan.errors import ExplicitScanError
+from explicitscan.hub.meter import showing_downloads
 from explicitscan.version import __version__
 
 _INTERRUPTED = 130
@@ -37,7 +38,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     # Unwinding on SIGTERM removes half-written files and stops decoders.
     previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        with warnings.catch_warnings():
+        with warnings.catch_warnings(), showing_downloads(None):
             warnings.showwarning = lambda message, *_, **__: complain(f"warning: {message}")
             return options.run(options)
     except BrokenPipeError:

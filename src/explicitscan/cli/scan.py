@@ -170,5 +170,5 @@ def _scan_batch(options: argparse.Namespace, policy: "Policy | None") -> int:
 def download(options: argparse.Namespace) -> int:
     for role, stage in shared.load_pipeline(options).stages.items():
         say(f"{role.replace('_', ' ')}: {stage.model}")
-        stage.build()
+        stage.download()
     return OK

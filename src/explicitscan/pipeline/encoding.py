@@ -14,6 +14,7 @@ from explicitscan.features.batch import collate
 from explicitscan.features.cache import FeatureCache
 from explicitscan.features.extraction import Extractor
 from explicitscan.files import StrPath
+from explicitscan.hub.meter import showing_downloads
 from explicitscan.media import MediaSource, open_media
 from explicitscan.progress import Progress, reporting
 
@@ -38,7 +39,7 @@ def encode(
         features = replace(features, labels=labels[features.clips], categories=categories)
     else:
         windows = []
-        with open_media(source) as media, reporting(progress, media.name) as advance:
+        with open_media(source) as media, reporting(progress, media.name) as advance, showing_downloads(progress):
             for batch in extractor.run(media, dims):
                 windows += batch
                 advance(batch[-1].end, media.expected_duration)

@@ -23,6 +23,7 @@ from explicitscan.features.streams import DEFAULT_STREAMS, MODALITIES
 from explicitscan.files import StrPath
 from explicitscan.fusion import Architecture, Fusion, architecture
 from explicitscan.hub import publishing
+from explicitscan.hub.meter import showing_downloads
 from explicitscan.media import Media, MediaSource, open_media
 from explicitscan.networks.precision import Compute, Device
 from explicitscan.pipeline import assembly, encoding, storage
@@ -145,7 +146,7 @@ class Pipeline(Parts):
         """Scan a path, bytes, a binary file or a `Clip`.
 
         Args:
-            summarize: Describe each segment in words. This takes a second or two a segment.
+            summarize: Describe each segment in words. This takes a few seconds a segment.
             stop_at_first: True stops at the first violent segment. A `Policy` stops once its answer can't get
                 stricter. The report is incomplete if anything was left.
             progress: True for a bar on stderr, or a function of the seconds done and the seconds in all.
@@ -154,7 +155,7 @@ class Pipeline(Parts):
             MediaError: If nothing in the source can be examined.
         """
         scan = Scan(self, summarize, stop_at_first)
-        with open_media(source) as media, reporting(progress, media.name) as advance:
+        with open_media(source) as media, reporting(progress, media.name) as advance, showing_downloads(progress):
             for _ in scan.segments(media, advance=advance):
                 pass
             return scan.report(media)

@@ -44,6 +44,7 @@ class Scan:
             listen=self._detector.listens,
             patience=_EARLY_ANSWERS if eager or self._stop else _THROUGHPUT,
             looks=scorer.second_looks,
+            is_checked=self._is_checked,
         )
         with closing(batches):
             for windows in batches:
@@ -63,6 +64,10 @@ class Scan:
     def report(self, media: Media) -> Report:
         """The report, once `segments` has ended."""
         return replace(self._report_of(self._found, media, media.describe()), models=self._models())
+
+    def _is_checked(self, language: str) -> bool:
+        """A scan that uses no word list has no need of one."""
+        return language in self._pipe.profanity.languages or all(record.scored for record in self._records.values())
 
     def _detect(self, scored: Sequence[Scored]) -> list[Segment]:
         if self._describer:
