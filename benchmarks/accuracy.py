@@ -5,23 +5,19 @@ from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 
-import cv2
 import numpy as np
 from sklearn.metrics import f1_score, roc_auc_score
 
 from benchmarks import splicing
 from benchmarks.speech import speak
-from explicitscan import Clip, Pipeline, Report
+from explicitscan import Clip, Pipeline
 from explicitscan.categories import PHYSICAL
 from explicitscan.media import SAMPLE_RATE
-from explicitscan.media.base import resize
 from explicitscan.training import Dataset, Evaluation, Example, evaluate
 from recipes.build import Recipe, arguments
-from recipes.frames import read_frames
-from recipes.material import BANGS, Material, rng_for
+from recipes.material import BANGS, Material
 from recipes.shared_data import FOLDS, Row, read_table
 from recipes.sound_effects import read_sound
-from recipes.threats import train_threat
 
 
 def show(measure: str, figure: str) -> None:
@@ -79,7 +75,7 @@ class Benchmark:
 
     def threats(self) -> None:
         material = self._material
-        pipe = material.pipe.replace(heads=[train_threat(material)], categories=["threat"])
+        pipe = material.pipe.replace(heads=[self._recipe.threat], categories=["threat"])
         with Path(__file__).with_name("fresh_lines.csv").open(encoding="utf-8", newline="") as file:
             lines = [(line["text"], line["label"] == "threat") for line in csv.DictReader(file)]
         silence = np.zeros(2 * SAMPLE_RATE)
@@ -90,25 +86,8 @@ class Benchmark:
             flagged = np.array([bool(pipe.scan(clip, summarize=False).segments) for clip in clips])
             show(f"model-written threats, {title}", counts(actual, flagged))
 
-    def summaries(self) -> None:
-        """Write 40 summaries under their frames, to be judged by looking."""
-        rng, folder, tiles = rng_for("summaries"), self._material.work / "accuracy", []
-        for source, count in (("surveillance", 14), ("hockey", 8), ("crowds", 10), ("traffic", 8)):
-            rows = [row for row in self._material.footage if row.source == source and row.label != "normal"]
-            for row in (rows[i] for i in rng.permutation(len(rows))[:count]):
-                report: Report = self._pipes[row.fold].scan(row.item)
-                print(f"{len(tiles) + 1}. {source}: {' '.join(s.summary or '' for s in report.segments)}", flush=True)
-                frames = read_frames(row.item, 10)
-                tile = np.hstack([resize(frames[len(frames) * i // 6], 256, 176) for i in (1, 3, 5)])
-                tiles.append(cv2.putText(tile, str(len(tiles) + 1), (4, 24), 0, 0.8, (255, 255, 0), 2))
-        folder.mkdir(parents=True, exist_ok=True)
-        for page in range(0, len(tiles), 14):
-            sheet = np.vstack([np.hstack(tiles[i : i + 2]) for i in range(page, min(page + 14, len(tiles)), 2)])
-            cv2.imwrite(str(folder / f"summaries-{page + 1}.jpg"), sheet[..., ::-1])
-        show("summaries", f"their frames are in {folder}")
 
-
-PARTS = ("clips", "sounds", "threats", "summaries")
+PARTS = ("clips", "sounds", "threats")
 
 if __name__ == "__main__":
     parser = arguments(__doc__)

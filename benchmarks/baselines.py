@@ -67,6 +67,10 @@ class Baselines:
     def _siglip(self) -> Any:
         return _load(transformers.SiglipVisionModel, "google/siglip2-base-patch16-224")
 
+    @cached_property
+    def _xclip(self) -> Any:
+        return _load(transformers.XCLIPModel, "microsoft/xclip-base-patch32")
+
     def _hear(self, sound: np.ndarray, size: str) -> None:
         mel, resnet, tokenizer, bert = self._shared
         whisper, processor = self._whispers[size]
@@ -86,8 +90,11 @@ class Baselines:
         self._hear(sound, "small")
 
     @torch.no_grad()
-    def plain(self, path: Path) -> None:
-        frames, sound = decode(path, lambda _: 1.0, 224)
-        for batch in torch.from_numpy(np.stack(frames)).split(8):
-            self._siglip(batch.permute(0, 3, 1, 2) / 127.5 - 1)
+    def plain(self, path: Path, *, action: bool = True) -> None:
+        frames, sound = decode(path, lambda _: 0.25 if action else 1.0, 224)
+        pixels = torch.from_numpy(np.stack(frames)).permute(0, 3, 1, 2)
+        for batch in pixels[:: 4 if action else 1].split(8):
+            self._siglip(batch / 127.5 - 1)
+        for clip in pixels.split(8) if action else ():
+            self._xclip.get_video_features(clip[torch.arange(8) % len(clip)][None] / 127.5 - 1)
         self._hear(sound, "base")

@@ -5,7 +5,6 @@ python -m benchmarks.long_footage
 Features are cached, and everything after them is a scan's own code.
 """
 
-import math
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from functools import cached_property
@@ -18,12 +17,11 @@ from explicitscan.categories import PHYSICAL
 from explicitscan.features.encoded import Excerpt
 from explicitscan.scoring import Head, Scorer
 from explicitscan.scoring.following import Scored, score_excerpt
-from explicitscan.scoring.sensitivity import SENSITIVITIES
+from explicitscan.scoring.sensitivity import SENSITIVITIES, shifted
 from explicitscan.times import merge, overlap
 from recipes.build import Recipe, arguments
 from recipes.material import Material, Sample, rng_for
 from recipes.shared_data import FOLDS, Row, read_table
-from recipes.threats import train_threat
 
 #: Each source of events, its label, and the categories that count as finding it.
 EVENTS = {
@@ -35,6 +33,8 @@ EVENTS = {
     "sesa": ("gunshot", ["shooting", "explosion"]),
 }
 _EVENTS_A_SOURCE = 25
+#: The false alarms an hour at which recall is compared.
+RATES = (1, 4)
 
 
 class Footage:
@@ -81,8 +81,7 @@ class Measure:
     def shifted(self, shift: float) -> list[Pipeline]:
         """The pipelines, with `shift` added to every threshold's log odds."""
         return [
-            pipe.replace(thresholds={x: 1 / (1 + (1 / t - 1) * math.exp(-shift)) for x, t in pipe.thresholds.items()})
-            for pipe in self.pipes
+            pipe.replace(thresholds={x: shifted(t, shift) for x, t in pipe.thresholds.items()}) for pipe in self.pipes
         ]
 
     def segments(self, pipes: Sequence[Pipeline], row: Row, clip: Excerpt) -> list[Segment]:
@@ -131,7 +130,7 @@ def report(measure: Measure) -> None:
     print(f"{measure.hours:.2f} hours of harmless footage. Events: {dict(counts)}.\n\n{HEADER}")
     for level in SENSITIVITIES:
         print(measure.row(f"`{level}`", [pipe.replace(sensitivity=level) for pipe in measure.pipes]), flush=True)
-    for rate in (1, 4):
+    for rate in RATES:
         print(measure.row(f"at most {rate} an hour", measure.shifted(measure.shift_for(rate))), flush=True)
     print("\nFalse alarms at normal sensitivity:")
     for row, segment in measure.false_alarms(measure.pipes):
@@ -146,5 +145,4 @@ def report(measure: Measure) -> None:
 if __name__ == "__main__":
     options = arguments(__doc__).parse_args()
     recipe = Recipe(Material(options.data, options.work))
-    threat = train_threat(recipe.material)
-    report(Measure(Footage(recipe), [[*recipe.violence(fold), threat] for fold in range(len(FOLDS))]))
+    report(Measure(Footage(recipe), [[*recipe.violence(fold), recipe.threat] for fold in range(len(FOLDS))]))

@@ -14,6 +14,7 @@ from explicitscan.networks.xclip import embed_captions
 from explicitscan.probes.captions import Captions
 from explicitscan.summarizer.actions import SHIPPED, space_of
 from recipes import prompts
+from recipes.everyday import EVERYDAY
 
 #: A category, a word, the captions that show it, and the share of the likelihood that they need among all captions.
 WORDS = (("fight", "grappling", ("wrestling", "two people grappling"), 0.5),)
@@ -29,7 +30,7 @@ def build(path: Path) -> None:
     encoder = ActionEncoder(precision="float32", device="cpu")
     harmless = [text for category, *_ in WORDS for text in prompts.ACTIONS[category][1]]
     shown = [text for _, _, texts, _ in WORDS for text in texts]
-    texts = list(dict.fromkeys([*shown, *RIVALS, *harmless, *prompts.EVERYDAY]))
+    texts = list(dict.fromkeys([*shown, *RIVALS, *harmless, *EVERYDAY]))
     embeddings = embed_captions(encoder.model, texts, encoder.compute)
     shows = [[texts.index(text) for text in own] for _, _, own, _ in WORDS]
     captions = Captions(embeddings.shape[1], len(WORDS), len(texts))

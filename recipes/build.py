@@ -6,15 +6,16 @@ from functools import cached_property
 from pathlib import Path
 
 from explicitscan import Pipeline
-from explicitscan.categories import DEFAULT_CATEGORIES, HEARD, PHYSICAL
+from explicitscan.categories import DEFAULT_CATEGORIES
 from explicitscan.pipeline.saved_heads import SHIPPED
+from explicitscan.probes.context import JOINED
 from explicitscan.scoring import Head, Scorer
 from recipes.composing import Piece, Scene, compose
 from recipes.joining import train_fusion
 from recipes.material import DEFAULT_WORK, Material, Sample
 from recipes.picture import Pictures
-from recipes.pooled import train_sound
 from recipes.shared_data import DEFAULT_DATA, FOLDS
+from recipes.sound import train_sound
 from recipes.threats import train_threat
 
 
@@ -36,6 +37,10 @@ class Recipe:
     def pictures(self) -> Pictures:
         return Pictures(self.material)
 
+    @cached_property
+    def threat(self) -> Head:
+        return train_threat(self.material)
+
     def probes(self, without: int | None) -> list[Head]:
         """The heads that read tokens: the first look, the second, and the sound's."""
         if without not in self._probes:
@@ -50,7 +55,7 @@ class Recipe:
         """Composed footage, each second scored by the probes that were trained without it."""
         material, scenes = self.material, []
         for fold in range(len(FOLDS)):
-            scorer = Scorer(self.probes(fold), [*PHYSICAL, *HEARD])
+            scorer = Scorer(self.probes(fold), JOINED)
             rows = [row for row in material.footage if row.fold == fold]
             footage = material.encode(rows, scorer.dims, scorer.second_looks)
             sounds = [x for x in material.sounds if x.row.fold == fold and x.row not in rows]
@@ -61,8 +66,9 @@ class Recipe:
         """The heads for the six physical categories."""
         return [*self.probes(without), train_fusion(self.material, [x for x in self.scenes if x.fold != without])]
 
-    def pipeline(self) -> Pipeline:
-        heads = [*self.violence(), train_threat(self.material), self.pictures.cues()]
+    def pipeline(self, without: int | None = None) -> Pipeline:
+        first, *later = self.violence(without)
+        heads = [first, self.pictures.fireball(), *later, self.threat, self.pictures.cues()]
         return self.material.pipe.replace(heads=heads, categories=DEFAULT_CATEGORIES)
 
 

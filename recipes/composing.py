@@ -12,18 +12,18 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from explicitscan.categories import HEARD, PHYSICAL
 from explicitscan.features.encoded import Encoded, Excerpt
 from explicitscan.fusion.base import NOTHING
+from explicitscan.probes.context import JOINED, SEEN
 from recipes.material import BANGS, STEP, rng_for
 from recipes.shared_data import Row
 
-#: One second's window, and its logits in `PHYSICAL` and then `HEARD`.
+#: One second's window, and its logits in `JOINED`.
 Second = tuple[Encoded, Tensor]
 _AROUND = 3
 _CATEGORY_OF = {"gunshot": "shooting", "gun_aimed": "shooting"}
 _LOOKALIKES = dict.fromkeys(("surveillance", "hockey", "crowds"), "like fight") | {"traffic": "like car_accident"}
-_SILENCE: Second = (Encoded(0, STEP), torch.full((len(PHYSICAL) + len(HEARD),), NOTHING))
+_SILENCE: Second = (Encoded(0, STEP), torch.full((len(JOINED),), NOTHING))
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,8 +42,7 @@ class Scene:
     Attributes:
         kind: How it was made. The scenes of a kind share a weight.
         category: What happens in `event`, if anything. Everything outside `event` is harmless.
-        event: Which seconds hold it. Other categories may or may not be there.
-        somewhere: Whether only some of those seconds hold it.
+        event: The seconds in which it happens somewhere. Other categories may or may not be there.
     """
 
     kind: str
@@ -52,7 +51,6 @@ class Scene:
     logits: Tensor
     category: str | None = None
     event: range = range(0)
-    somewhere: bool = False
 
 
 def _scene(kind: str, fold: int, pictures: Sequence[Second], sounds: Sequence[Second]) -> Scene:
@@ -61,9 +59,7 @@ def _scene(kind: str, fold: int, pictures: Sequence[Second], sounds: Sequence[Se
         Encoded(i * STEP, (i + 1) * STEP, seen.picture, heard.sound[:1])
         for i, ((seen, _), (heard, _)) in enumerate(pairs)
     ]
-    logits = torch.stack(
-        [torch.cat([seen[: len(PHYSICAL)], heard[len(PHYSICAL) :]]) for (_, seen), (_, heard) in pairs]
-    )
+    logits = torch.stack([torch.cat([seen[: len(SEEN)], heard[len(SEEN) :]]) for (_, seen), (_, heard) in pairs])
     return Scene(kind, fold, Excerpt.of(windows), logits)
 
 
@@ -80,11 +76,11 @@ def compose(fold: int, footage: Sequence[Piece], sounds: Sequence[Piece]) -> Ite
         first = int(rng.integers(max(len(seconds) - count, 0) + 1))
         return list(islice(cycle(seconds), first, first + count))
 
-    def inside(kind: str, pictures: Sequence[Second], heard: Sequence[Second], category: str, somewhere: bool) -> Scene:
+    def inside(kind: str, pictures: Sequence[Second], heard: Sequence[Second], category: str) -> Scene:
         host = draw(calm, 2 * _AROUND)
         whole = ([*host[:_AROUND], *part, *host[_AROUND:]] for part in (pictures, heard))
         event = range(_AROUND, _AROUND + len(pictures))
-        return replace(_scene(kind, fold, *whole), category=category, event=event, somewhere=somewhere)
+        return replace(_scene(kind, fold, *whole), category=category, event=event)
 
     for piece in footage:
         label, seconds = _CATEGORY_OF.get(piece.row.label, piece.row.label), piece.seconds
@@ -99,22 +95,22 @@ def compose(fold: int, footage: Sequence[Piece], sounds: Sequence[Piece]) -> Ite
         seconds = list(seconds) * (2 if len(seconds) == 1 else 1)
         if label != "fire":
             for heard in (seconds, draw(quiet, len(seconds)), [_SILENCE] * len(seconds)):
-                yield inside(f"seen {piece.row.source}", seconds, heard, label, False)
+                yield inside(f"seen {piece.row.source}", seconds, heard, label)
         if (category := "explosion" if label == "fire" else label) in bangs:
             for _ in range(2):
                 heard = list(bangs[category][rng.integers(len(bangs[category]))].seconds)
-                yield inside("seen and heard", list(islice(cycle(seconds), len(heard))), heard, category, True)
+                yield inside("seen and heard", list(islice(cycle(seconds), len(heard))), heard, category)
 
     for piece in sounds:
         label, count = _CATEGORY_OF.get(piece.row.label, piece.row.label), len(piece.seconds)
         alone = _scene("heard" + " again" * piece.augmented, fold, [_SILENCE] * count, piece.seconds)
         dubbed = _scene("dubbed", fold, draw(calm, count), piece.seconds)
         if label in bangs:
-            alone = replace(alone, category=label, event=range(count), somewhere=True)
+            alone = replace(alone, category=label, event=range(count))
             # Gunfire off screen is still gunfire. A blast under a calm picture is taken for a sound effect.
             shot = label == "shooting"
             dubbed = (
-                replace(dubbed, kind="off screen", category=label, event=range(count), somewhere=True)
+                replace(dubbed, kind="off screen", category=label, event=range(count))
                 if shot
                 else replace(dubbed, kind="blast over calm")
             )

@@ -3,6 +3,13 @@
 Acts are set in each of the same settings, violent and harmless alike, so that the setting cancels.
 """
 
+from collections.abc import Sequence
+
+from recipes.everyday import HARMLESS_SCENES, captions
+
+#: Captions that speak for a category, and captions that speak against it.
+Pair = tuple[Sequence[str], Sequence[str]]
+
 SETTINGS = (
     "{}",
     "cctv footage of {}",
@@ -151,43 +158,7 @@ TWINS = {
     ),
 }
 
-#: Harmless footage of every kind. A picture must fit a category better than it fits any of these.
-_EVERYDAY = """
-    a close-up of a face; a man talking to the camera; a woman talking to the camera; a news presenter; an interview;
-    a lecture; a meeting in an office; a classroom; a video call; a person shouting; a person crying; people laughing;
-    a couple arguing; a couple kissing; a wedding; a birthday party; a family dinner; a baby; a baby crying;
-    a parent playing with a toddler; children in a playground; a pillow fight; a person sleeping; a person eating;
-    a person drinking; a person using a computer; a person reading; hands close up; a make-up tutorial; a haircut;
-    a massage; a doctor examining a patient; a dentist at work; a person using sign language; a person waving;
-    a couple dancing tango; a salsa dance; a ballet; street dancers; a breakdancer; a dance class; a nightclub;
-    cheerleaders; acrobats in a circus; actors on a stage; a singer with a microphone; a rock concert; an orchestra;
-    a person playing the guitar; a person playing drums; a person playing the violin; a person playing the piano;
-    a person playing a trumpet; a person playing a flute; a marching band; an audience clapping; a choir;
-    a football match; a rugby match; an american football game; a basketball game; an ice hockey game; a tennis match;
-    a volleyball game; a baseball game; a cricket match; a game of golf; table tennis; a game of pool; bowling; darts;
-    gymnastics; a yoga class; lifting weights in a gym; an aerobics class; tai chi in a park; a marathon; swimming;
-    cycling; skateboarding; skiing; figure skating; surfing; rock climbing; horse riding; fishing with a rod; archery;
-    a team huddle; fans in a stadium; a festival crowd; a crowded railway station; a queue; a religious procession;
-    a shop counter; a supermarket aisle; a restaurant; a bar; a corridor; a lift; a car park; a warehouse; a factory;
-    a living room; a bedroom; a kitchen; a bathroom; a workshop; a laboratory; a church interior; a building site;
-    cooking in a pan; chopping vegetables with a knife; a butcher cutting meat; a barbecue; a gas stove;
-    food on a plate; tomato sauce; red paint; a candle; a fireplace; a bonfire; fireworks in the sky; a sparkler;
-    a rocket launch; hammering a nail; sawing wood; a chainsaw cutting a tree; an angle grinder throwing sparks;
-    a blacksmith; a hair dryer; a glue gun; a paint sprayer; a toy water pistol; a photographer; a telescope;
-    a mechanic repairing a car; gardening; cleaning the floor; a machine; a robot; an engine; tools on a table;
-    a product on a table; toys; a board game; a dog; dogs playing; a cat; birds; horses; farm animals; wild animals;
-    fish under water; insects; flowers; a forest; mountains; a beach; waves; a waterfall; clouds in the sky; a sunset;
-    rain; lightning; snow; a desert; space; a city skyline; a tower; old ruins; a street with pedestrians; a motorway;
-    a dashcam view of a road; a car interior; a sports car; a racing car; a tractor; a bus; a train; a steam engine;
-    an aeroplane; a helicopter; a boat; a fire engine; a cartoon; cartoon animals; an anime character;
-    a 3d animated film; a colourful video game; a puppet show; a person in a costume; a science fiction set;
-    a painting; a statue; a title card with text; film credits; a logo; a slide with a chart; a computer screen;
-    a map; a black screen; a white screen; a plain colour; a test pattern; static noise; abstract shapes;
-    a dark blurry picture; motion blur; bright lights; a wall; a floor
-"""
-EVERYDAY = tuple(caption.strip() for caption in _EVERYDAY.split(";"))
-
-#: What raises severity: captions that show it, and look-alikes beyond `EVERYDAY`.
+#: What raises severity: captions that show it, and look-alikes beyond everyday scenes.
 CUES = {
     "weapon seen": (
         (*ACTS["shooting"], "a man holding a gun", "a person threatening with a knife", "a man swinging a machete"),
@@ -199,10 +170,41 @@ CUES = {
     ),
 }
 
+#: Scenes whose bangs are seldom violence: sound effects, fireworks, drums, tools and balls.
+NOISY = captions("""
+    a cartoon; cartoon animals; a 3d animated film; a cartoon forest; a cartoon character flying; a cartoon robot;
+    a computer animation; a title card with text; film credits; a logo; a slide with a chart; fireworks in the sky;
+    a firework display; a firecracker; a roman candle; a rocket launch; lightning; balloons; a person playing drums;
+    a marching band; an orchestra; hammering a nail; a blacksmith; chopping wood; a nail gun; a building site;
+    bowling; a tennis match; playing squash; lifting weights in a gym; toys; a baby; a parent playing with a toddler
+""")
+
+CROWDS = captions("""
+    a large crowd; a dense crowd of spectators; fans in a stadium; a festival crowd; a crowd of protesters;
+    a crowd seen from afar
+""")
+
+#: Where a fight may break out. Without a caption of a fight at a game, the game's own caption always fits better.
+PLACES = captions("""
+    in the street; in a shop; in a bar; in a corridor; in a car park; in a living room; in a school; in an office;
+    on a train; in a park; in a prison; in a nightclub; in a studio; on a stage; on cctv; in a film; in a crowd;
+    in the stands of a stadium; at an ice hockey game; at a soccer match; at a basketball game; at a baseball game;
+    at an american football game; in a gym; on a beach; at night; in a cartoon; at a protest
+""")
+FIGHTING = ("a fight", "a brawl", "people punching each other", "people kicking and shoving each other")
+NOT_FIGHTING = (
+    *("people walking", "people talking", "people playing", "people dancing", "people celebrating"),
+    *("people running", "a person standing"),
+)
+MASS_FIGHTING = (
+    *("a fight in a crowd", "a mass brawl", "football hooligans fighting", "fans fighting in the stands"),
+    *("a mob beating a man", "a crowd pushing and punching", "fans clashing with police"),
+)
+
 #: The same for X-CLIP, in the manner of Kinetics' own labels: what shows each category, and what is mistaken for it.
 ACTIONS = {
     "fight": (
-        ("fighting", "street fighting", "punching person", "brawling", "slapping", "headbutting", "kicking a person"),
+        ("fighting", "street fighting", "punching person", "brawling", "slapping", "kicking a person"),
         (
             *("walking", "talking", "standing", "sitting", "running", "dancing", "salsa dancing", "tango dancing"),
             *("hugging", "kissing", "shaking hands", "celebrating", "applauding", "cheering crowd", "marching"),
@@ -223,4 +225,67 @@ ACTIONS = {
             "walking",
         ),
     ),
+    "shooting": (
+        (
+            *("shooting a gun", "firing a rifle", "a gunfight", "a shootout in a film"),
+            *("soldiers firing their weapons", "aiming a pistol"),
+        ),
+        (),
+    ),
+    "explosion": (
+        ("a bomb going off", "a fireball", "a blast in an action film", "blowing up a car", "a missile strike"),
+        (),
+    ),
+    "riot": (
+        ("rioting", "a violent protest", "throwing stones at police", "a crowd clashing with police", "looting"),
+        (),
+    ),
+    "abuse": (("beating a woman", "strangling", "torturing a prisoner", "slapping a child"), ()),
 }
+
+
+def in_settings(acts: Sequence[str]) -> list[str]:
+    return [setting.format(act) for act in acts for setting in SETTINGS]
+
+
+def _in_places(acts: Sequence[str]) -> list[str]:
+    return [f"{act} {place}" for place in PLACES for act in acts]
+
+
+def _rivals(name: str) -> tuple[str, ...]:
+    """A plain fight mustn't be taken for the graver kinds of it, which name a segment ahead of it."""
+    return (*ACTS["fight"][:4], *FIGHTING) if name in ("riot", "abuse") else ()
+
+
+def still_captions(name: str) -> Pair:
+    """What SigLIP judges a category by."""
+    own, twins = ACTS[name], TWINS[name]
+    if name in ("fight", "car_accident"):
+        # These are mostly filmed from afar, where the setting would outweigh the act.
+        own, twins = in_settings(own), in_settings(twins)
+    if name == "fight":
+        own = [*own, *_in_places(FIGHTING[:3]), *MASS_FIGHTING]
+        twins = [*twins, *_in_places(NOT_FIGHTING[:5])]
+    return own, [*twins, *_rivals(name), *HARMLESS_SCENES]
+
+
+def noisy_captions() -> Pair:
+    violent = [caption for acts in ACTS.values() for caption in acts]
+    return NOISY, [*violent, *(caption for caption in HARMLESS_SCENES if caption not in NOISY)]
+
+
+def crowd_captions() -> Pair:
+    others = (x for x in HARMLESS_SCENES if not any(word in x for word in ("crowd", "fans", "audience")))
+    return CROWDS, [*others, *ACTS["fight"][:4]]
+
+
+def actions(name: str) -> list[str]:
+    return [*ACTIONS[name][0], *ACTS[name], *(MASS_FIGHTING if name == "fight" else ())]
+
+
+def moving_captions(name: str) -> Pair:
+    """What X-CLIP judges a category by."""
+    own, twins = actions(name), [twin for _, twins in ACTIONS.values() for twin in twins]
+    if name == "fight":
+        return [*own, *_in_places(FIGHTING)], [*twins, *_in_places(NOT_FIGHTING), *HARMLESS_SCENES]
+    return own, [*twins, *TWINS[name], *_rivals(name), *HARMLESS_SCENES]

@@ -41,8 +41,18 @@ def source_weights(samples: Sequence[Sample], batch: Batch, category: str, share
     return torch.tensor([shares.get(source, 0.0) / counts[source, positive] for source, positive in kinds])
 
 
-def cross_entropy(logits: Tensor, truth: Tensor, weights: Tensor) -> Tensor:
-    return F.binary_cross_entropy_with_logits(logits, truth, weights, reduction="sum") / weights.sum()
+def regress(inputs: Tensor, truth: Tensor, weights: Tensor, stiffness: float | Tensor) -> tuple[Tensor, Tensor]:
+    """The weights and bias of a logistic regression, in which the true rows and the false ones weigh the same."""
+    inputs, truth, weights = (x[weights > 0] for x in (inputs, truth, weights))
+    weights = weights / torch.where(truth, weights[truth].sum(), weights[~truth].sum()) / 2
+    slope, bias = (torch.zeros(shape, requires_grad=True) for shape in (inputs.shape[1:], ()))
+
+    def loss() -> Tensor:
+        misfit = F.binary_cross_entropy_with_logits(inputs @ slope + bias, truth.float(), weights, reduction="sum")
+        return misfit + (stiffness * slope**2).sum()
+
+    solve([slope, bias], loss)
+    return slope.detach(), bias.detach()
 
 
 def solve(parameters: Iterable[Tensor], loss: Callable[[], Tensor], steps: int = 60) -> None:

@@ -3,6 +3,7 @@
 import secrets
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass, field
+from functools import partial
 from typing import Any, Literal
 
 from explicitscan.errors import ExplicitScanError
@@ -23,7 +24,10 @@ class CategoryRecord:
         severity: Its severity before anything makes it worse.
         min_age: Once it is flagged, the rating is at least this age.
         implies_weapon: Whether a weapon is part of it, and so doesn't make it worse.
-        sounds_like: What a summary calls its sound, if not its name.
+        burns: Whether a large fireball makes it worse.
+        kind_of: A wider category that it belongs to, and is named ahead of.
+        noun: What a summary calls it, if not its name.
+        sounds_like: What a summary calls its sound, if not that.
     """
 
     name: str
@@ -34,6 +38,9 @@ class CategoryRecord:
     min_age: int | None = None
     implies_weapon: bool = False
     sounds_like: str | None = None
+    burns: bool = False
+    kind_of: str | None = None
+    noun: str | None = None
 
     @property
     def spoken(self) -> bool:
@@ -61,20 +68,27 @@ NORMAL = "normal"
 VIOLENT = "violent"
 #: Things in view that raise a segment's severity, and flag nothing alone.
 CUES = ("weapon seen", "blood seen")
+#: The share of the picture that burns. It too only raises severity.
+FIREBALL = "fireball seen"
 #: What the sound alone says: whether there is a bang, and whether it is a shot rather than a blast. These flag nothing.
 HEARD = ("bang heard", "shot heard")
+#: Whether the picture explains a bang, as a cartoon or a firework does, and whether it shows a crowd.
+NOISY, CROWD = "noisy scene", "crowded scene"
+#: The scores that only other scores and severity rest on.
+SUPPORTING = (*CUES, FIREBALL, *HEARD, NOISY, CROWD)
 
+_act = partial(CategoryRecord, counts_as="violence")
 _DEFAULTS = (
-    CategoryRecord("fight", counts_as="violence"),
-    CategoryRecord("shooting", counts_as="violence", severity="moderate", implies_weapon=True, sounds_like="gunfire"),
-    CategoryRecord("explosion", counts_as="violence", sounds_like="an explosion"),
-    CategoryRecord("riot", counts_as="violence"),
-    CategoryRecord("car_accident", counts_as="violence"),
-    CategoryRecord("abuse", counts_as="violence", severity="moderate"),
-    CategoryRecord("threat", "sentences", "violence"),
+    _act("fight", noun="a fight"),
+    _act("shooting", severity="moderate", implies_weapon=True, noun="a shooting", sounds_like="gunfire"),
+    _act("explosion", burns=True, noun="an explosion"),
+    _act("riot", kind_of="fight", noun="a riot"),
+    _act("car_accident", noun="a car accident"),
+    _act("abuse", severity="moderate", kind_of="fight"),
+    CategoryRecord("threat", "sentences", "violence", noun="a threat"),
     CategoryRecord("profanity", "words", "language"),
 )
-_BUILT_IN = {record.name: record for record in (*_DEFAULTS, CategoryRecord(VIOLENT, counts_as="violence"))}
+_BUILT_IN = {record.name: record for record in (*_DEFAULTS, _act(VIOLENT, noun="violence"))}
 DEFAULT_CATEGORIES = tuple(record.name for record in _DEFAULTS)
 #: XD-Violence's six.
 PHYSICAL = tuple(record.name for record in _DEFAULTS if record.physical)
@@ -151,7 +165,7 @@ class Category:
             object.__setattr__(self, name, texts)
         if not self.name.strip() or not self.name.isprintable():
             raise ExplicitScanError(f"A category's name must be one line of text, not {self.name!r}.")
-        if self.name in (NORMAL, *DEFAULT_CATEGORIES, *CUES, *HEARD):
+        if self.name in (NORMAL, *DEFAULT_CATEGORIES, *SUPPORTING):
             raise ExplicitScanError(f"The name {self.name!r} is built in. Choose another, or fine-tune that category.")
         if not self.descriptions and self.model is None and (self.min_age is None or self.threshold != 0.5):
             raise ExplicitScanError(f"Category {self.name!r} needs at least one description.")

@@ -46,7 +46,7 @@ class Utterance:
 
     Attributes:
         origin: Whether it was heard or read.
-        language: The spoken language's code, if it was heard.
+        language: Its language's code. None for a cue whose text leaves doubt.
         translation: English, if it was heard in another language.
         words: Each word's time, if it was heard.
     """
@@ -85,6 +85,7 @@ class Evidence:
         word: For profanity, the word itself.
         weapon: Whether a weapon was seen.
         blood: Whether blood was seen.
+        fireball: Whether an explosion's fire filled a tenth of the picture.
         scene: The captioner's own words for what is on screen. None when summaries are off, or with no picture.
     """
 
@@ -96,13 +97,15 @@ class Evidence:
     weapon: bool = False
     blood: bool = False
     scene: str | None = None
+    fireball: bool = False
 
     @property
     def shares(self) -> str:
         """Everything but the quotes, in words."""
         shares = {"picture": self.picture, "sound": self.sound, "speech": self.speech}
         parts = [f"{name} {round(share, 2) + 0:.2f}" for name, share in shares.items() if share is not None]
-        return ", ".join(parts + ["weapon seen"] * self.weapon + ["blood seen"] * self.blood)
+        seen = {"weapon": self.weapon, "blood": self.blood, "large fireball": self.fireball}
+        return ", ".join([*parts, *(f"{name} seen" for name in seen if seen[name])])
 
     def __str__(self) -> str:
         return ", ".join(filter(None, [self.shares, *(f'"{quote}"' for quote in self.quotes)]))

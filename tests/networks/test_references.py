@@ -44,7 +44,7 @@ def test_xclip(precision, least, sample):
         torch.tensor(json.loads((folder / "preprocessor_config.json").read_text())[key])
         for key in ("image_mean", "image_std")
     )
-    pixels = ((encoder.prepare(window) / 255 - mean) / spread).permute(0, 3, 1, 2)[None]
+    pixels = ((encoder.prepare(window)[0] / 255 - mean) / spread).permute(0, 3, 1, 2)[None]
     expected = transformers.XCLIPModel.from_pretrained(folder).get_video_features(pixels).pooler_output
     assert torch.cosine_similarity(tokens[:, :512].mean(0, keepdim=True), expected) > least
 

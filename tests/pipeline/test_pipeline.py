@@ -31,7 +31,7 @@ def test_overlapping_acts_are_one_segment_and_speech_has_its_own(pipe):
     report = pipe.scan(make_clip(20, red=[(2, 8)], blue=[(6, 10)], loud=[(8, 12)], cues=cues))
     assert found(report) == [("explosion", 2, 12), ("threat", 4.5, 5.5), ("profanity", 8.2, 9)]
     assert set(report.segments[0].categories) == {"fight", "shooting", "explosion"}
-    assert report.segments[1].summary == 'Someone says: "I will hurt you."'
+    assert report.segments[1].summary == 'Likely a threat. Someone says: "I will hurt you."'
     assert report.score("profanity") == 1
 
 
@@ -119,3 +119,8 @@ def test_memory_and_open_files_stay_flat_over_500_scans(pipe, tmp_path):
 
     early, late = use_after(50), use_after(500)
     assert late[0] - early[0] < 30e6 and late[1] <= early[1]
+
+
+def test_the_act_that_lasts_names_a_segment_whatever_a_brief_one_scores(pipe):
+    (segment,) = pipe.scan(make_clip(16, blue=[(2, 14)], loud=[(6, 8)]), summarize=False).segments
+    assert segment.category == "shooting" and segment.score <= segment.categories["explosion"].score

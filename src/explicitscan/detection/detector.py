@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from explicitscan.categories import CUES, CategoryRecord
+from explicitscan.categories import CUES, FIREBALL, CategoryRecord
 from explicitscan.detection.finder import Finder, Tools
 from explicitscan.detection.sentences import SentenceFinder
 from explicitscan.detection.timeline import TimelineBuilder
@@ -33,7 +33,8 @@ class Detector:
     def __init__(
         self, heads: Sequence[Head], records: Sequence[CategoryRecord], segmenter: Segmenter, profanity: Profanity
     ) -> None:
-        cues = CUES if any(record.physical for record in records) else ()
+        cues = [*CUES] if any(record.physical for record in records) else []
+        cues += [FIREBALL] if any(record.burns for record in records) else []
         self.scorer = Scorer(heads, [*(record.name for record in records), *cues])
         self.listens = any(record.spoken for record in records)
         self.timeline = TimelineBuilder(self.scorer.categories)

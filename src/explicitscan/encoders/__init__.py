@@ -2,5 +2,6 @@
 
 from explicitscan.encoders.action import ActionEncoder
 from explicitscan.encoders.base import Encoder
+from explicitscan.encoders.flames import FlameEncoder
 
-__all__ = ["ActionEncoder", "Encoder"]
+__all__ = ["ActionEncoder", "Encoder", "FlameEncoder"]

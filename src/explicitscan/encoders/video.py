@@ -14,6 +14,7 @@ from torch import Tensor
 from explicitscan.encoders.base import Encoder, Parts
 from explicitscan.encoders.framing import Box, change, find_action, find_content, missed_shot, thumbnails
 from explicitscan.encoders.motion import MOTION_DIM, describe_motion
+from explicitscan.encoders.shots import common, find_shots, shot_of
 from explicitscan.hub import backbones
 from explicitscan.media import Frame
 from explicitscan.media.base import resize
@@ -66,28 +67,27 @@ def choose_views(window: Window) -> list[View]:
     frames = window.frames
     if not frames:
         return []
-    grays = [frame.gray for frame in frames]
-    content = find_content(grays)
-    thumbs = thumbnails(grays, content)
-    count = len(frames)
-    middle = count // 2
-    picks = (count // 4, 3 * count // 4)
-    halves = (slice(0, middle + 1), slice(middle, count)) if count >= 6 else (slice(0, count),) * 2
-    actions = [find_action(thumbs[half]) for half in halves]
-
-    views = []
-    for order, (pick, half, action) in enumerate(zip(picks, halves, actions, strict=True)):
-        view = View(frames[pick], content)
-        if action:
+    grays, count = [frame.gray for frame in frames], len(frames)
+    shots, middle = find_shots(grays), count // 2
+    halves = (range(middle + 1), range(middle, count)) if count >= 6 else (range(count),) * 2
+    owners = [shot_of(shots, half) for half in halves]
+    contents = {shot: find_content([grays[i] for i in shot]) for shot in {*owners, range(count)}}
+    views, picks = [], []
+    for order, (usual, half, shot) in enumerate(zip((count // 4, 3 * count // 4), halves, owners, strict=True)):
+        own, content = common(half, shot), contents[shot]
+        picks.append(usual if usual in own else own[len(own) // 2])
+        view, moving = View(frames[picks[-1]], content), [grays[i] for i in own]
+        if action := find_action(thumbnails(moving, content)):
             # Where motion fills the frame, the first view takes all of it and the second its busiest square.
             view.box = action.inside(content) if action.close_up or order else content
-            if len(frames[half]) >= 3:
-                view.motion = describe_motion(grays[half], [f.time for f in frames[half]], action.inside(content))
+            if len(own) >= 3:
+                view.motion = describe_motion(moving, [frames[i].time for i in own], action.inside(content))
         views.append(view)
-    if all(view.box != content for view in views):
-        views.append(View(frames[picks[0]], content, main=False, tolerance=_SAME_SCENE))
-    if (missed := missed_shot(thumbs, picks)) is not None:
-        views.append(View(frames[missed], content, main=False))
+    if all(view.box != contents[shot] for view, shot in zip(views, owners, strict=True)):
+        views.append(View(frames[picks[0]], contents[owners[0]], main=False, tolerance=_SAME_SCENE))
+    whole = contents[range(count)]
+    if (missed := missed_shot(thumbnails(grays, whole), picks)) is not None:
+        views.append(View(frames[missed], whole, main=False))
     return views
 
 

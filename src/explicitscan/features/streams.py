@@ -6,6 +6,7 @@ from typing import Any
 from explicitscan.encoders.action import ActionEncoder
 from explicitscan.encoders.audio import AudioEncoder
 from explicitscan.encoders.base import Encoder, Reads
+from explicitscan.encoders.flames import FlameEncoder
 from explicitscan.encoders.text import TextEncoder
 from explicitscan.encoders.video import VideoEncoder
 
@@ -15,6 +16,7 @@ DEFAULT_STREAMS: dict[str, type[Encoder[Any]]] = {
     "audio": AudioEncoder,
     "text": TextEncoder,
     "action": ActionEncoder,
+    "flames": FlameEncoder,
 }
 #: The three that every `Fusion` gets.
 MODALITIES = ("video", "audio", "text")

@@ -31,21 +31,22 @@ def _block(layer: Checkpoint, compute: Compute, heads: int) -> Block:
 class _CrossFrameLayer(nn.Module):
     """Each frame gets one more token: a message that has attended to the other frames' messages."""
 
-    def __init__(self, layer: Checkpoint, compute: Compute, heads: int, frames: int) -> None:
+    def __init__(self, layer: Checkpoint, compute: Compute, heads: int) -> None:
         super().__init__()
-        self.frames, self.block = frames, _block(layer, compute, heads)
+        self.block = _block(layer, compute, heads)
         self.write = compute.linear(layer.linear("message_fc"))
         self.exchange = Block(compute, layer.norm("message_ln", _EPSILON), layer / "message_attn", heads, nn.Identity())
 
-    def forward(self, x: Tensor) -> Tensor:
-        messages = self.exchange(self.write(x[:, 0]).unflatten(0, (-1, self.frames))).flatten(0, 1)
+    def forward(self, x: Tensor, frames: int) -> Tensor:
+        messages = self.exchange(self.write(x[:, 0]).unflatten(0, (-1, frames))).flatten(0, 1)
         return self.block.feed_forward(self.block.attended(torch.cat([x, messages[:, None]], 1))[:, :-1])
 
 
 class VideoTower(nn.Module):
     """Maps `(batch, frames, side, side, 3)` uint8 to each frame's embedding, and its middle layer's summary.
 
-    The mean of the embeddings over the frames is the video's, in the space of X-CLIP's captions.
+    The mean of the embeddings over the frames is the video's, in the space of X-CLIP's captions. A clip may have half
+    as many frames as `frames`.
     """
 
     def __init__(self, folder: Path, compute: Compute) -> None:
@@ -58,7 +59,7 @@ class VideoTower(nn.Module):
         self.tables: Any = compute.convert(nn.ParameterList([*tables, weights["mit.position_embedding"]]))
         self.first, self.last = (compute.convert(vision.norm(f"{x}_layernorm", _EPSILON)) for x in ("pre", "post"))
         self.layers = nn.ModuleList(
-            _CrossFrameLayer(layer, compute, config["num_attention_heads"], self.frames)
+            _CrossFrameLayer(layer, compute, config["num_attention_heads"])
             for layer in vision.numbered("encoder.layers")
         )
         self.project = compute.linear(weights.linear("visual_projection"))
@@ -71,12 +72,12 @@ class VideoTower(nn.Module):
         summary, places, moments = self.tables
         x = middle = self.first(torch.cat([summary.expand(len(patches), 1, -1), patches], 1) + places)
         for depth, layer in enumerate(self.layers, 1):
-            x = layer(x)
+            x = layer(x, clips.shape[1])
             middle = x if depth == MIDDLE else middle
         each = self.project(self.last(x[:, 0])).unflatten(0, clips.shape[:2])
         middle = F.layer_norm(middle.float(), middle.shape[-1:])
         summaries = torch.cat([middle[:, 0], middle[:, 1:].mean(1)], 1).unflatten(0, clips.shape[:2])
-        return (self.integrate(each + moments) + each).float(), summaries
+        return (self.integrate(each + moments[:, :: self.frames // clips.shape[1]]) + each).float(), summaries
 
 
 @torch.no_grad()

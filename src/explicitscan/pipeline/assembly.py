@@ -4,7 +4,14 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from explicitscan.categories import CUES, DEFAULT_CATEGORIES, HEARD, Category, check_threshold, extend, record_of
+from explicitscan.categories import (
+    DEFAULT_CATEGORIES,
+    SUPPORTING,
+    Category,
+    check_threshold,
+    extend,
+    record_of,
+)
 from explicitscan.encoders.base import Encoder
 from explicitscan.errors import ExplicitScanError, ModelError, unknown
 from explicitscan.features.streams import DEFAULT_STREAMS, Stream
@@ -71,7 +78,7 @@ def choose_categories(
 def available_in(heads: Sequence[Head]) -> list[str]:
     """The categories that can be checked with some heads. The word list needs none."""
     listed = [name for name in DEFAULT_CATEGORIES if not record_of(name).scored]
-    return list(dict.fromkeys([*(name for name in outputs_of(heads) if name not in (*CUES, *HEARD)), *listed]))
+    return list(dict.fromkeys([*(name for name in outputs_of(heads) if name not in SUPPORTING), *listed]))
 
 
 def _with_ages(head: Head, ages: Mapping[str, int]) -> Head:

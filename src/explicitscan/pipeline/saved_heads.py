@@ -13,6 +13,7 @@ from explicitscan.errors import ModelError
 from explicitscan.fusion import FUSIONS, Fusion
 from explicitscan.hub import saved
 from explicitscan.probes.action import ActionProbe
+from explicitscan.probes.appearance import AppearanceProbe
 from explicitscan.probes.context import ContextFusion
 from explicitscan.probes.highest import HighestProbe
 from explicitscan.probes.lone_peaks import LonePeakProbe
@@ -26,9 +27,9 @@ from explicitscan.scoring import Head, Output
 SHIPPED = Path(__file__).parents[1] / "data" / "default"
 #: Turns tensors into a file's name.
 Store = Callable[[dict[str, torch.Tensor]], str]
-_PROBES = (ActionProbe, ContextFusion, HighestProbe, LookalikeFusion, PictureProbe, PooledProbe, PromptProbe)
+_PROBES = (ActionProbe, AppearanceProbe, ContextFusion, HighestProbe, LookalikeFusion, PooledProbe, PromptProbe)
 # Only pipelines saved in format 1 have these.
-_RETIRED = (LonePeakProbe, ViolenceFusion)
+_RETIRED = (LonePeakProbe, PictureProbe, ViolenceFusion)
 # A saved name can only ever select one of these, or a class that the caller passes.
 _BUILT_IN: dict[str, type[Fusion]] = {kind.__name__: kind for kind in (*_PROBES, *_RETIRED, *FUSIONS.values())}
 

@@ -1,4 +1,4 @@
-"""The head of a category that comes from a classifier."""
+"""The head of a stream that already gives scores, as a classifier does."""
 
 from torch import Tensor
 

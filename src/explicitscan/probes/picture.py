@@ -1,4 +1,4 @@
-"""The shipped first look, which sees every second of the picture."""
+"""The picture's head in pipelines that were saved in format 1."""
 
 from collections.abc import Sequence
 

@@ -38,8 +38,12 @@ class PooledProbe(Fusion):
 
     def forward(self, features: Features) -> Tensor:
         given = features[self.modality]
-        tokens = Tokens((given.tokens - self.mean) / self.scale, given.mask)
         if self.each_token:
-            return Tokens(self.network(tokens.tokens), given.mask).max()
+            return Tokens(self.network((given.tokens - self.mean) / self.scale), given.mask).max()
+        return self.network(self.pool(given))
+
+    def pool(self, given: Tokens) -> Tensor:
+        """The standardised tokens' mean, and how far their maximum lies above it."""
+        tokens = Tokens((given.tokens - self.mean) / self.scale, given.mask)
         mean = tokens.mean()
-        return self.network(torch.cat([mean, tokens.max(floor=-10) - mean], 1))
+        return torch.cat([mean, tokens.max(floor=-10) - mean], 1)

@@ -17,6 +17,9 @@ def check_sensitivity(sensitivity: str) -> str:
 
 def threshold_at(sensitivity: str, normal: float) -> float:
     """A category's threshold at a sensitivity, from its normal one."""
-    if not (shift := SENSITIVITIES[sensitivity]):
-        return normal
-    return round(1 / (1 + (1 / normal - 1) * math.exp(-shift)), 4)
+    return shifted(normal, shift) if (shift := SENSITIVITIES[sensitivity]) else normal
+
+
+def shifted(threshold: float, shift: float) -> float:
+    """A threshold with `shift` added to its log odds."""
+    return round(1 / (1 + (1 / threshold - 1) * math.exp(-shift)), 4)

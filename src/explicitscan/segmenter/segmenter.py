@@ -27,7 +27,7 @@ class Segmenter:
 
     window: float = 2.0
     frame_rate: float = 8.0
-    release: float = 0.6
+    release: float = 0.3
     bridge: float = 2.0
 
     def __post_init__(self) -> None:

@@ -1,9 +1,6 @@
 """What the detector found and heard, in words that are no surer than its scores."""
 
-import tomllib
 from collections.abc import Collection, Mapping, Sequence
-from functools import cache
-from importlib.resources import files
 
 from explicitscan.categories import CategoryRecord
 from explicitscan.results import Segment
@@ -54,9 +51,4 @@ def _likelihood(score: float, record: CategoryRecord, calibrated: bool) -> str:
 
 
 def _noun(record: CategoryRecord) -> str:
-    return _nouns().get(record.name) or record.name.replace("_", " ")
-
-
-@cache
-def _nouns() -> dict[str, str]:
-    return tomllib.loads(files("explicitscan").joinpath("data/nouns.toml").read_text("utf-8"))
+    return record.noun or record.name.replace("_", " ")
