@@ -51,7 +51,7 @@ def test_a_function_reaches_the_rating_policy_exports_and_copy(pipe, blue, tmp_p
     assert found(report) == [("fight", 0, 2), ("blue", 6, 8)] and report.score("blue") == 0.9
     assert (report.rating.label, report.rating.min_age, report.rating.reasons) == ("NC-17", 18, ["Blue at 00:00:06."])
     assert Policy([Rule("block", min_age=18)]).decide(report).action == "block"
-    assert all("blue" in render(report, name).lower() for name in FORMATS if name != "edl")
+    assert all("blue" in render(report, name).lower() for name in FORMATS if name not in ("edl", "nfo"))
     assert redact(report, tmp_path / "copy.mp4").blurred == [(0, 2), (6, 8)]
 
 

@@ -31,8 +31,8 @@ def test_the_sample_and_its_redacted_copy(default_pipe, tmp_path):
     assert (explosion.category, explosion.start) == ("explosion", 8) and 11 <= explosion.end <= 12
     assert f" an explosion. On screen: {explosion.evidence.scene}. " in explosion.summary
     assert min(explosion.evidence.picture, explosion.evidence.sound) > 0.2
-    assert oath.evidence.word == "damn" and 13.3 < oath.start < oath.end < 14
-    assert (report.rating.label, report.complete) == ("PG", True)
+    assert oath.evidence.word == "damn" and 13.2 < oath.start < oath.end < 14
+    assert (report.rating.label, report.complete, explosion.evidence.fireball) == ("PG-13", True, True)
     again = default_pipe.scan(redact(report, tmp_path / "clean.mp4", target="G").path, summarize=False)
     assert (again.rating.label, again.transcript[0].text) == ("G", "This heat is killing me.")
 

@@ -172,8 +172,8 @@ class _RemoteMedia(Media):
 
     def sound(self, track: int) -> Generator[Sound, None, None]:
         while (reply := self.call("sound", track))[1]:
-            for time, rows in zip(reply[0]["times"], reply[1], strict=True):
-                yield Sound(time, rows[0], rows[1:] if len(rows) > 1 else None)
+            for start, rows in zip(reply[0]["times"], reply[1], strict=True):
+                yield Sound(start, rows[0], rows[1:] if len(rows) > 1 else None)
 
     def subtitles(self) -> list[Utterance]:
         return [Utterance(start, end, text, "subtitle") for start, end, text in self.call("subtitles")[0]["cues"]]
