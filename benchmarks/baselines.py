@@ -90,11 +90,11 @@ class Baselines:
         self._hear(sound, "small")
 
     @torch.no_grad()
-    def plain(self, path: Path, *, action: bool = True) -> None:
-        frames, sound = decode(path, lambda _: 0.25 if action else 1.0, 224)
+    def plain(self, path: Path) -> None:
+        frames, sound = decode(path, lambda _: 0.25, 224)
         pixels = torch.from_numpy(np.stack(frames)).permute(0, 3, 1, 2)
-        for batch in pixels[:: 4 if action else 1].split(8):
+        for batch in pixels[::4].split(8):
             self._siglip(batch / 127.5 - 1)
-        for clip in pixels.split(8) if action else ():
+        for clip in pixels.split(8):
             self._xclip.get_video_features(clip[torch.arange(8) % len(clip)][None] / 127.5 - 1)
         self._hear(sound, "base")
