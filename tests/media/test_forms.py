@@ -48,7 +48,7 @@ def test_the_same_answer(pipe, film, tmp_path, name):
     report = pipe.scan(path)
     assert report.complete
     assert found(report) == [FIGHT, EXPLOSION]
-    assert report.segments[0].summary == "The picture is red."
+    assert report.segments[0].evidence.scene == "the picture is red"
     assert report.source.duration == pytest.approx(12, abs=0.45)
     assert report.source.width == pytest.approx(64, abs=1)
     assert first_frame(path)[20:].mean() == pytest.approx(first_frame(film)[20:].mean(), abs=6)
@@ -90,7 +90,7 @@ def test_one_modality_alone(pipe, film, tmp_path, name, options, expected, note)
 def test_a_still_is_one_window(pipe, film, tmp_path, suffix):
     report = pipe.scan(ffmpeg("-ss", 3, "-i", film, "-frames:v", 1, tmp_path / f"still.{suffix}"))
     assert (len(report.timeline.starts), report.complete) == (1, True)
-    assert [(s.category, s.summary) for s in report.segments] == [("fight", "The picture is red.")]
+    assert [(s.category, s.evidence.scene) for s in report.segments] == [("fight", "the picture is red")]
 
 
 def test_cover_art_is_not_video(pipe, film, tmp_path):

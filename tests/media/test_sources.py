@@ -52,7 +52,7 @@ def test_decord_readers(pipe, film):
     decord = pytest.importorskip("decord")
     report = pipe.scan(Clip(decord.VideoReader(str(film)), audio=decord.AudioReader(str(film))))
     assert found(report) == EXPECTED
-    assert report.segments[0].summary == "The picture is red."
+    assert report.segments[0].evidence.scene == "the picture is red"
 
 
 @pytest.mark.parametrize(
