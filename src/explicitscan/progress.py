@@ -26,7 +26,7 @@ def reporting(progress: Progress, label: str) -> Iterator[Callback]:
     columns = (bars.TextColumn("{task.description}", markup=False), *bars.Progress.get_default_columns()[1:])
     hidden = progress is None and not console.is_terminal
     options = {"transient": console.is_terminal, "redirect_stdout": False, "refresh_per_second": 4, "disable": hidden}
-    with bars.Progress(*columns, console=console, **options) as bar:  # type: ignore[arg-type]
+    with bars.Progress(*columns, console=console, **options) as bar:
         task = bar.add_task(printable(label), total=None)
         yield lambda done, total: bar.update(task, completed=done, total=total)
 

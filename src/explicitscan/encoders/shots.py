@@ -18,7 +18,7 @@ def find_shots(grays: Sequence[np.ndarray]) -> list[range]:
     # Every fourth pixel is plenty for so coarse a picture.
     coarse = np.stack([cv2.resize(x[::4, ::4], (_SIDE, _SIDE), interpolation=cv2.INTER_AREA) for x in grays])
     changes = np.abs(np.diff(coarse.astype(np.int16), axis=0)).mean((1, 2))
-    cuts = [i + 1 for i in np.flatnonzero(changes > _LEAST_CHANGE) if changes[i] > _TIMES_USUAL * _usual(changes, i)]
+    cuts = [i + 1 for i, x in enumerate(changes) if x > _LEAST_CHANGE and x > _TIMES_USUAL * _usual(changes, i)]
     return [range(first, stop) for first, stop in pairwise([0, *cuts, len(grays)])]
 
 

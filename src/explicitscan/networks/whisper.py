@@ -83,7 +83,7 @@ class _DecoderLayer(nn.Module):
         """Advance `(rows, tokens, dim)`. Also returns the new past, and where in its sound each row's heads looked."""
         projected = self.block.project(x).float()
         joined = projected[1:] if past is None else torch.cat([past, projected[1:]], 3)
-        attended = F.scaled_dot_product_attention(projected[0], *joined, is_causal=past is None)
+        attended = F.scaled_dot_product_attention(projected[0], joined[0], joined[1], is_causal=past is None)
         x = x + self.block.out(attended.transpose(1, 2).flatten(2).to(x.dtype))
         queries = self.query(self.norm(x)).unflatten(-1, (self.block.heads, -1)).transpose(1, 2).float()
         queries = queries * queries.shape[-1] ** -0.5
