@@ -118,6 +118,90 @@ def test_the_overview_lists_every_film_and_every_failure(run, library):
     assert run("decide", "reports", "--policy", "p.toml")[1].endswith("reports: 1 allow, 0 review, 1 block\n")
 
 
+def overview(run):
+    status = run("overview", "reports")[0]
+    return status, list(csv.DictReader(Path("reports/overview.csv").read_text("utf-8-sig").splitlines()))
+
+
+def listed(run):
+    status, rows = overview(run)
+    return status, [(row["film"], row["rating"]) for row in rows]
+
+
+def break_film(name):
+    Path(name).parent.mkdir(parents=True, exist_ok=True)
+    Path(name).write_bytes(b"junk")
+
+
+def test_a_film_whose_scan_failed_is_a_failure_in_every_command(run):
+    make_film(Path("films/calm.mp4"), 1)
+    break_film("films/=<b>.mp4")
+    Path("p.toml").write_text('[[rules]]\naction = "block"\nmin_age = 12')
+    error = run("scan", "films", "-o", "reports")[2].splitlines()[0].removeprefix("explicitscan: error: ")
+    status, (row, _) = overview(run)
+    assert (status, row["film"], row["rating"], row["min_age"]) == (1, "'=<b>.mp4", "not rated", "")
+    assert (row["reasons"], row["path"]) == (f"The scan failed: {error}", str(Path("films/=<b>.mp4").absolute()))
+    with ReviewServer("reports") as server:
+        served = httpx.get(server.url, trust_env=False, timeout=60).text
+    for page in (Path("reports/overview.html").read_text(), served):
+        assert "2 films: 1 G · 1 failed to scan" in page and "The scan failed" in page and "=<b>" not in page
+    assert served.count('href="films/') == 1
+    for command in ("export -f edl", "redact -o clean", "decide --policy p.toml"):
+        status, out, err = run(*command.split(), "reports")
+        assert status == 1 and error in err and "1 of 2 failed" in err
+    assert out.endswith("reports: 1 allow, 0 review, 0 block, 1 failed\n")
+    assert [path.name for path in (*Path("films").glob("*.edl"), *Path("clean").iterdir())] == ["calm.edl", "calm.mp4"]
+
+
+@pytest.mark.parametrize("remedy", ["batch", "alone", "move", "delete"])
+def test_a_failure_is_listed_once_until_it_is_put_right(run, remedy):
+    for name in ("a", "b"):
+        make_film(Path(f"films/{name}.mp4"), 1)
+    run("scan", "films", "-o", "reports")
+    break_film("films/b.mp4")
+    for _ in range(2):
+        run("scan", "films", "-o", "reports")
+        assert listed(run) == (1, [("a.mp4", "G"), ("b.mp4", "not rated")])
+    # It may only be unmounted.
+    Path("films").rename("away")
+    assert listed(run)[0] == 1
+    folder = Path("away") if remedy == "move" else Path("away").rename("films")
+    (folder / "b.mp4").unlink()
+    if remedy == "delete":
+        assert listed(run) == (0, [("a.mp4", "G")])
+        return
+    make_film(folder / "b.mp4", 1)
+    run("scan", *(("films/b.mp4", "-o", "reports/b.mp4.json") if remedy == "alone" else (folder, "-o", "reports")))
+    assert listed(run) == (0, [("a.mp4", "G"), ("b.mp4", "G")])
+
+
+def test_films_of_one_name_fail_and_are_mended_apart(run):
+    for folder in "ab":
+        break_film(f"{folder}/film.mp4")
+        run("scan", folder, "-o", "reports")
+    assert [rating for _, rating in listed(run)[1]] == ["not rated"] * 2
+    make_film(Path("b/film.mp4"), 1)
+    run("scan", "b", "-o", "reports")
+    assert {(Path(row["path"]).parent.name, row["rating"]) for row in overview(run)[1]} == {
+        ("a", "not rated"),
+        ("b", "G"),
+    }
+    make_film(Path("a/film.mp4"), 1)
+    run("scan", "a", "-o", "reports")
+    assert [rating for _, rating in listed(run)[1]] == ["G"] * 2
+
+
+def test_only_a_missing_report_is_a_failed_scan(run):
+    make_film(Path("reports/calm.mp4"), 1)
+    break_film("reports/torn.mp4")
+    for name in ("calm.edl", "calm.mp4.failed.log", "torn.mp4.failed.log"):
+        Path("reports", name).write_text("Someone else's")
+    for _ in range(2):
+        assert "2 files: 0 scanned, 0 unchanged, 2 failed" in run("scan", "reports", "-o", "reports", "-f", "edl")[1]
+    assert [rating for _, rating in listed(run)[1]] == ["G", "not rated"]
+    assert {path.read_text() for path in Path("reports").glob("*.mp4.failed.log")} == {"Someone else's"}
+
+
 def test_a_folder_is_redacted_to_a_target_and_checked(run, library):
     status, out, _ = run("redact", "reports", "-o", "clean", "--target", "PG", "--cut")
     assert status == 0 and "A scan of the copy rates it PG." in out

@@ -120,9 +120,12 @@ def run(pipe: Scanner, decoder: DecoderProcess, job: Job, options: Options) -> R
     except ModelError:
         raise
     except ExplicitScanError as error:
-        return Result(source, error=error.with_traceback(None))
+        failure = error.with_traceback(None)
     except Exception as error:  # One file must never end the batch.
-        return Result(source, error=MediaError(f"{name_of(source)}: {type(error).__name__}: {error}"))
+        failure = MediaError(f"{name_of(source)}: {type(error).__name__}: {error}")
+    if output:
+        outputs.note_failure(failure, output, path)
+    return Result(source, error=failure)
 
 
 def _up_to_date(pipe: Scanner, path: Path, output: Path, options: Options) -> Report | None:

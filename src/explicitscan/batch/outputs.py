@@ -10,8 +10,9 @@ from pathlib import Path
 from explicitscan.errors import ExplicitScanError
 from explicitscan.export import FORMATS, edl
 from explicitscan.export.formats import PLAYER_FORMATS, SKIP_FORMATS
-from explicitscan.files import create_text, sha256_of
+from explicitscan.files import create_text, sha256_of, write_text
 from explicitscan.library.entries import read_entries
+from explicitscan.library.failures import SUFFIX, Failure, read_failure
 from explicitscan.library.placing import name_for
 from explicitscan.report import Report
 from explicitscan.rewriting.ownership import sample_of
@@ -25,9 +26,13 @@ def load(output: Path) -> Report | None:
     return None
 
 
+def _digest(source: Path) -> str:
+    return hashlib.sha256(os.fsencode(os.path.abspath(source))).hexdigest()[:8]
+
+
 def distinct(output: Path, source: Path) -> Path:
     """The name for a source's report when the plain one belongs to something else."""
-    digest = hashlib.sha256(os.fsencode(os.path.abspath(source))).hexdigest()[:8]
+    digest = _digest(source)
     return output if output.stem.endswith(f".{digest}") else output.with_name(f"{output.stem}.{digest}.json")
 
 
@@ -130,4 +135,33 @@ def save(report: Report, output: Path, source: Path) -> Path:
         if settled == output:
             set_aside(output)
         output = settled
+    _clear_failures(output, source)
     return output
+
+
+def note_failure(error: ExplicitScanError, output: Path, source: Path) -> None:
+    """Leave a note of why a film has no report. If it has one, only an export or a second try at its gaps failed."""
+    failure, report = Failure(os.path.abspath(source), str(error)), load(output)
+    if report and report.source.path == failure.film:
+        return
+    # The error may be that nothing can be written here.
+    with suppress(ExplicitScanError, OSError):
+        _clear_failures(output, source)
+        plain, own = _notes(output, source)
+        if not create_text(plain, failure.to_json()):
+            write_text(own, failure.to_json())
+
+
+def _notes(output: Path, source: Path) -> tuple[Path, Path]:
+    """The usual name for a film's note, and the one for when another film has that."""
+    stem = output.stem.removesuffix(f".{_digest(source)}")
+    return output.with_name(stem + SUFFIX), output.with_name(f"{stem}.{_digest(source)}{SUFFIX}")
+
+
+def _clear_failures(output: Path, source: Path) -> None:
+    for note in _notes(output, source):
+        with suppress(OSError):
+            failure = read_failure(note)
+            # A film of this name that is no longer where it failed is taken to have moved here.
+            if failure and (failure.film == os.path.abspath(source) or not os.path.lexists(failure.film)):
+                note.unlink()

@@ -107,7 +107,9 @@ def decide(options: argparse.Namespace) -> int:
             entries = read_library(path, rating=options.rating, policy=policy)
             statuses.add(for_each(entries, show))
             counts = Counter(entry.decision.action for entry in entries if entry.decision)
-            say(f"{path}: {', '.join(f'{counts[action]} {action}' for action in ('allow', 'review', 'block'))}")
+            tally = ", ".join(f"{counts[action]} {action}" for action in ("allow", "review", "block"))
+            failed = len(entries) - counts.total()
+            say(f"{path}: {tally}, {failed} failed" if failed else f"{path}: {tally}")
         else:
             report = Report.load(path)
             decision = policy.decide(report.rated(options.rating) if options.rating else report)

@@ -10,6 +10,7 @@ from explicitscan.errors import ExplicitScanError
 from explicitscan.export import format_for
 from explicitscan.export.wording import review_state
 from explicitscan.files import StrPath
+from explicitscan.library.failures import SUFFIX, read_failure
 from explicitscan.library.outlines import read_report
 from explicitscan.library.selection import is_housekeeping
 from explicitscan.policy import Decision, Policy
@@ -18,14 +19,15 @@ from explicitscan.results import Gap, Rating, Source
 
 @dataclass(frozen=True)
 class Entry:
-    """One film of a library. If its report can't be used, `error` says why, and it has no `source` or `rating`.
+    """One film of a library. If it has no usable report, `error` says why, and it has no `source` or `rating`.
 
     Attributes:
-        path: Where its report is.
+        path: Where its report is, or the note that its scan failed.
         name: The report's path within the folder, without `.json`. For a batch, that is the film's within the library.
         review: How far its review has come, in words.
         unreviewed: How many of its segments have no verdict.
         reviewed: Whether it holds any of a reviewer's work.
+        failed_film: The film's path, if its scan failed and left no report.
     """
 
     path: Path
@@ -38,16 +40,17 @@ class Entry:
     unreviewed: int = 0
     reviewed: bool = False
     error: str | None = None
+    failed_film: str | None = None
 
 
 def read_library(folder: StrPath, *, rating: str | None = None, policy: Policy | None = None) -> list[Entry]:
-    """An entry for each report under a folder, in order of name. Other programs' JSON is passed over.
+    """An entry for each report or failed scan under a folder, in order of name. Other programs' JSON is passed over.
 
     Args:
         rating: Rate each by this system, whichever it was scanned with.
         policy: Gives each a `decision`.
     """
-    entries = _one_for_each_film(list(read_entries(Path(folder), rating, policy)))
+    entries = _one_for_each_film(_without_mended(list(read_entries(Path(folder), rating, policy))))
     if not entries:
         raise ExplicitScanError(f"{folder} holds no reports. Make them with: explicitscan scan FILMS --output {folder}")
     return sorted(entries, key=lambda entry: entry.name.casefold())
@@ -63,7 +66,12 @@ def read_entries(root: Path, rating: str | None = None, policy: Policy | None = 
             if name.lower().endswith(".json") and not (path.exists() and not path.is_file()):
                 if entry := read_entry(path, path.relative_to(root).as_posix()[:-5], rating, policy):
                     yield entry
-            elif name.endswith(".json.stale") and format_for(path.stem) == "json" and path.stem not in present:
+            elif name.endswith(SUFFIX):
+                if entry := _read_note(path, path.relative_to(root).as_posix().removesuffix(SUFFIX)):
+                    yield entry
+            elif name.endswith(".json.stale") and format_for(path.stem) == "json":
+                if path.stem in present or name.removesuffix(".json.stale") + SUFFIX in present:
+                    continue
                 error = f"{path}: the film has changed, and its new scan did not finish."
                 yield Entry(path, path.with_suffix("").relative_to(root).as_posix()[:-5], error=error)
     for failure in failures:
@@ -84,6 +92,22 @@ def read_entry(path: Path, name: str, rating: str | None = None, policy: Policy 
     unreviewed = sum(not segment.verdict for segment in report.segments)
     state = review_state(report)
     return Entry(path, name, report.source, report.rating, report.gaps, decision, state, unreviewed, report.reviewed)
+
+
+def _read_note(path: Path, name: str) -> Entry | None:
+    try:
+        failure = read_failure(path)
+    except OSError as error:
+        return Entry(path, name, error=f"Can't read {path}: {error.strerror}.")
+    if failure is None or failure.film_was_removed:
+        return None
+    return Entry(path, name, error=f"The scan failed: {failure.error}", failed_film=failure.film)
+
+
+def _without_mended(entries: list[Entry]) -> list[Entry]:
+    """A batch removes a film's note, but a scan of that one file into the same place doesn't."""
+    scanned = {(entry.name, entry.source.path) for entry in entries if entry.source and entry.source.path}
+    return [entry for entry in entries if (entry.name, entry.failed_film) not in scanned]
 
 
 def _one_for_each_film(entries: list[Entry]) -> list[Entry]:

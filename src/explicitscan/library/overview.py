@@ -39,7 +39,8 @@ def to_page(rows: Sequence[tuple[Entry, str | None]]) -> str:
     entries = [entry for entry, _ in rows]
     ratings = sorted(filter(None, (entry.rating for entry in entries)), key=lambda rating: rating.min_age or 0)
     tally = Counter(f"at least {r.label}" if r.lower_bound and r.min_age else r.label for r in ratings)
-    tally["without a usable report"] = len(entries) - len(ratings)
+    tally["failed to scan"] = sum(bool(entry.failed_film) for entry in entries)
+    tally["without a usable report"] = len(entries) - len(ratings) - tally["failed to scan"]
     boards = [board for name, board in SYSTEMS.items() if any(rating.system == name for rating in ratings)]
     ages = {age: label for board in boards for label, age in board.ages.items()}
     return fill_page(
@@ -69,7 +70,7 @@ def _row(entry: Entry, page: Path | None) -> tuple[object, ...]:
         " ".join(reasons),
         " ".join(f"{timed_gap(gap)}." for gap in entry.gaps),
         entry.review,
-        (entry.source and entry.source.path) or "",
+        (entry.source and entry.source.path) or entry.failed_film or "",
         str(entry.path),
         str(page or ""),
     )
