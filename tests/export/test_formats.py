@@ -22,8 +22,6 @@ from tests.films import ffmpeg, make_film
 from tests.reports import make_report, make_segment, reports
 
 RESPONSE = Session().get_service_model("rekognition").operation_model("GetContentModeration").output_shape
-# An NFO is edited and not replaced, and refuses an incomplete scan. It has tests of its own.
-WHOLE_FILES = [format for format in FORMATS if format != "nfo"]
 
 
 def spans(items):
@@ -187,9 +185,15 @@ def test_otio_refuses_an_impossible_timecode(timecode):
         render(make_report(source=Source("/a.mp4", "0", 60, 25.0, timecode, 64, 48)), "otio")
 
 
-@pytest.mark.parametrize("format", WHOLE_FILES)
+@pytest.mark.parametrize("format", FORMATS)
 def test_no_format_hides_an_unexamined_range(format):
-    assert "the disk caught fire" in render(make_report(gaps=[Gap(10, 20, "the disk caught fire")]), format)
+    report = make_report(gaps=[Gap(10, 20, "the disk caught fire")])
+    if format == "nfo":
+        # It holds only a label, so the refusal is what tells.
+        with pytest.raises(ExplicitScanError, match="the disk caught fire"):
+            render(report, format)
+    else:
+        assert "the disk caught fire" in render(report, format)
 
 
 def test_an_export_never_replaces_the_film_or_its_subtitles(pipe, tmp_path):
@@ -225,13 +229,21 @@ def test_an_export_replaces_nobody_elses_file(tmp_path, name, text):
     assert path.read_bytes() == before
 
 
-@pytest.mark.parametrize("format", WHOLE_FILES)
+@pytest.mark.parametrize("format", FORMATS)
 def test_an_export_replaces_an_empty_file_or_an_earlier_export(tmp_path, format):
     (path := tmp_path / "any.mp4").touch()
     own = make_report([make_segment(1, 2, "knife")], checked=["knife"])
-    for report in (make_report(), own, make_report(gaps=[Gap(0, 1, "damaged")]), make_report()):
-        report.export(format, path)
-        assert path.read_bytes().decode() == render(report, format, path)
+    partial = (own, make_report(gaps=[Gap(0, 1, "damaged")]))
+    for report in (make_report(), make_report([make_segment(1, 2)]), *partial, make_report()):
+        if format == "nfo" and report in partial:
+            # A lower bound is refused, and the earlier export stays.
+            before = path.read_bytes()
+            with pytest.raises(ExplicitScanError, match="lower bound"):
+                report.export(format, path)
+            assert path.read_bytes() == before
+        else:
+            report.export(format, path)
+            assert path.read_bytes().decode() == render(report, format, path)
 
 
 def test_exporting_does_not_load_torch(pipe, film, tmp_path):
