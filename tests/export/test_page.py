@@ -18,20 +18,23 @@ from tests import toy
 from tests.films import ffmpeg, found, make_film
 from tests.reports import make_report, make_segment
 
-# The browser never connects to it: the test answers in its place.
-ORIGIN = "http://127.0.0.1:8765"
+# Chromium's race, made certain: a page is unknown until `commit()`, and if it asks sooner its storage is a private one.
+SLOW_COMMIT = """
+    const [shared, listen, databases] = [Object.getOwnPropertyDescriptor(window, "localStorage").get,
+        window.addEventListener, indexedDB.databases.bind(indexedDB)];
+    let known = false, area;
+    const bind = () => (area ??= known ? shared.call(window) : sessionStorage);
+    const committed = new Promise((resolve) => (window.commit = resolve)).then(databases).then(() => (known = true));
+    indexedDB.databases = () => committed;
+    Object.defineProperty(window, "localStorage", { get: bind });
+    window.addEventListener = (type, ...rest) => (type === "storage" && bind(), listen.call(window, type, ...rest));
+    window.setTimeout = () => {};
+"""
 
 
 def show(page, report, folder):
     report.export("html", folder / "review.html")
     page.goto((folder / "review.html").as_uri())
-
-
-def show_with_storage(page, report, folder):
-    """On a busy machine, Chromium's tabs don't always share the storage of `file:` pages, so this gets an origin."""
-    report.export("html", folder / "review.html")
-    page.context.route(f"{ORIGIN}/*.html", lambda route: route.fulfill(path=folder / route.request.url.split("/")[-1]))
-    page.goto(f"{ORIGIN}/review.html")
 
 
 def press(page, keys):
@@ -58,7 +61,9 @@ def wait_until_stored(page, folder, pattern):
     """Chromium stores in another process, and a reload can get there first. Another tab sees only what is stored."""
     (folder / "blank.html").touch()
     with page.context.new_page() as other:
-        other.goto(page.url.replace("review.html", "blank.html"))
+        other.goto((folder / "blank.html").as_uri())
+        # Asking any sooner can give a storage that stays empty.
+        other.evaluate("indexedDB.databases()")
         other.wait_for_function("p => Object.values(localStorage).some(x => x.match(p))", arg=pattern, polling=20)
 
 
@@ -156,7 +161,7 @@ def test_adding_retiming_and_deleting(page, tmp_path):
 @pytest.mark.parametrize("served", [False, True])
 def test_two_tabs_add_up(page, serve, tmp_path, served):
     report = make_report([make_segment(10 * i, 10 * i + 4) for i in range(4)])
-    path = serve(report) if served else show_with_storage(page, report, tmp_path)
+    path = serve(report) if served else show(page, report, tmp_path)
     other = page.context.new_page()
     other.goto(page.url)
     press(page, "j x j c j x")
@@ -169,13 +174,35 @@ def test_two_tabs_add_up(page, serve, tmp_path, served):
     assert found(Report.load(path) if served else save(page, tmp_path / "r.json")) == [("fight", 10, 14)]
 
 
+def test_a_tab_that_starts_before_its_storage_is_ready_loses_nothing(page, tmp_path):
+    show(page, make_report([make_segment(2, 4), make_segment(10, 14)]), tmp_path)
+    press(page, "j x")
+    early = page.context.new_page()
+    early.add_init_script(SLOW_COMMIT)
+    early.goto(page.url)
+    press(early, "j j c")
+    early.evaluate("commit()")
+    for tab in (early, page):
+        expect(tab.locator("#status")).to_have_text("2 of 2 reviewed")
+    expect(early.locator("#saving")).to_contain_text("only in this browser")
+    expect(early.locator("#current")).to_contain_text("00:10.0")
+
+
+@pytest.mark.parametrize("refused", [["indexedDB"], ["indexedDB", "localStorage"]])
+def test_a_browser_that_refuses_storage_still_saves_a_report(page, tmp_path, refused):
+    for name in refused:
+        page.add_init_script(f"Object.defineProperty(window, '{name}', {{ get() {{ throw new Error('No') }} }})")
+    show(page, make_report([make_segment(2, 4)]), tmp_path)
+    press(page, "j x")
+    expect(page.locator("#saving")).to_contain_text("can't keep" if "localStorage" in refused else "only in this")
+    assert not save(page, tmp_path / "r.json").segments
+
+
 def test_a_page_of_a_rescan_says_which_verdicts_no_longer_match(page, tmp_path):
-    show_with_storage(page, make_report([make_segment(2, 4), make_segment(10, 14)]), tmp_path)
+    show(page, make_report([make_segment(2, 4), make_segment(10, 14)]), tmp_path)
     press(page, "j x j x")
     wait_until_stored(page, tmp_path, "index.:1")
-    show_with_storage(
-        page, make_report([make_segment(0, 1, "riot"), make_segment(2, 4), make_segment(10, 14, "abuse")]), tmp_path
-    )
+    show(page, make_report([make_segment(0, 1, "riot"), make_segment(2, 4), make_segment(10, 14, "abuse")]), tmp_path)
     expect(page.locator("#status")).to_have_text("1 of 3 reviewed")
     expect(page.locator("#unmatched")).to_contain_text("fight at 00:10.0")
     assert found(save(page, tmp_path / "r.json")) == [("riot", 0, 1), ("abuse", 10, 14)]
@@ -226,7 +253,7 @@ def test_working_through_500_segments(page, tmp_path, width):
         make_segment(14 * i, 14 * i + 4, ("fight", "riot")[i % 2], 0.5 + i / 1000, summary="word" * 60)
         for i in range(500)
     ]
-    show_with_storage(page, make_report(segments, duration=14_000), tmp_path)
+    show(page, make_report(segments, duration=14_000), tmp_path)
     size = page.evaluate("[document.documentElement.scrollWidth, document.documentElement.scrollHeight]")
     assert size[0] <= width and size[1] < 1600
     page.select_option("#order", "time")

@@ -23,7 +23,10 @@ CHANGED = "The file has changed since this scan, so it is not shown. Scan it aga
 NOT_FOUND = "The video was not found when this page was made, so there are no thumbnails."
 # Each thumbnail costs a seek, so a long list gets one a segment and not three.
 _FEW_SEGMENTS = 40
-_SCRIPTS = ("dom", "clock", "rating", "review", "stores", "document", "player", "views", "list", "editor", "main")
+_SCRIPTS = (
+    *("dom", "clock", "rating", "review", "storage", "stores", "document"),
+    *("player", "views", "list", "editor", "main"),
+)
 
 
 @dataclass(frozen=True)

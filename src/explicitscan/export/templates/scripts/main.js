@@ -38,11 +38,24 @@ function draw() {
 
 function select(item, { play = false, at = item?.start } = {}) {
   currentSubject = item?.subject ?? null;
-  storage.write(placeKey, { subject: currentSubject, filters: list.filters });
+  keepPlace();
   draw();
   if (item) list.scrollTo(item);
   if (item && play) player.play(item.start, item.end);
   else if (at !== undefined) player.seek(at);
+}
+
+function keepPlace() {
+  storage.write(placeKey, { subject: currentSubject, filters: list.filters });
+}
+
+function restorePlace() {
+  // The reviewer may have begun before storage opened.
+  if (currentSubject) return keepPlace();
+  const place = storage.read(placeKey);
+  if (!place) return;
+  list.filters = place.filters;
+  select(itemOf(place.subject));
 }
 
 function record(change, undoable = true) {
@@ -98,7 +111,8 @@ const ACTIONS = {
     revealed.clear();
     draw();
   },
-  save: () => {
+  save: async () => {
+    await storage.opened;
     store.refresh();
     download(reviewedReport(data, review, rules, filmPath(data, player.wasFound && player.source === data.film.address)));
     store.markSaved();
@@ -140,11 +154,7 @@ one("#watched").addEventListener("change", ({ target }) => record({ watched: tar
 window.addEventListener("beforeunload", (event) => store.atRisk && event.preventDefault());
 
 store.refresh();
-const place = storage.read(placeKey);
-if (place) {
-  list.filters = place.filters;
-  select(itemOf(place.subject));
-}
+storage.opened.then(restorePlace);
 if (data.served && data.film.address) {
   // Comparing a long film with its report takes a while, so the page doesn't wait for it.
   fetch("check").then((response) => response.json()).then(({ problem }) => {

@@ -1,38 +1,18 @@
 // Where verdicts are kept. Both stores keep changes and never whole states, so that two tabs can't undo each other.
 // Each calls `update(state, changes, message, failed)` whenever there is something new to show.
 
-/** A browser may refuse storage, or have none left. */
-const storage = {
-  read(key) {
-    try {
-      return JSON.parse(localStorage.getItem(key));
-    } catch {
-      return null;
-    }
-  },
-  write(key, value) {
-    try {
-      localStorage.setItem(key, JSON.stringify(value));
-      return true;
-    } catch {
-      return false;
-    }
-  },
-  keys(prefix) {
-    try {
-      return Object.keys(localStorage).filter((key) => key.startsWith(prefix));
-    } catch {
-      return [];
-    }
-  },
-};
-
 /** For a page that is a file: a log in the browser, until the reviewer saves a report. */
 class BrowserStore {
   constructor(data, review, update) {
     Object.assign(this, { data, review, update, log: new Map(), fragile: false });
     this.prefix = `explicitscan ${data.report.source.sha256 ?? data.scan} change `;
-    window.addEventListener("storage", () => this.refresh());
+    storage.opened.then(() => {
+      // Verdicts may have been given already.
+      this.fragile = false;
+      for (const [key, entry] of this.log) this.#keep(key, entry);
+      window.addEventListener("storage", () => this.refresh());
+      this.refresh();
+    });
   }
 
   get atRisk() {
