@@ -1,6 +1,8 @@
 import csv
+import gc
 import json
 import shutil
+from dataclasses import replace
 from pathlib import Path
 from queue import SimpleQueue
 
@@ -9,6 +11,7 @@ import pytest
 from PIL import Image
 
 from explicitscan import Report
+from explicitscan.library import read_library
 from explicitscan.reviewing import ReviewServer
 from explicitscan.training import Dataset
 from tests.films import found, make_film
@@ -116,6 +119,13 @@ def test_the_overview_lists_every_film_and_every_failure(run, library):
     Path("reports/Calm/calm.mp4.json").write_text(json.dumps(json.loads(whole), indent=2, sort_keys=True), "utf-16")
     assert run("overview", "reports")[0] == 0 and "PG-13" in Path("reports/overview.html").read_text()
     assert run("decide", "reports", "--policy", "p.toml")[1].endswith("reports: 1 allow, 0 review, 1 block\n")
+
+
+def test_a_film_whose_name_is_not_utf8_is_listed(library):
+    report = Report.load("reports/=Rough.mp4.json")
+    source = replace(report.source, path="/films/caf\udce9.mp4")
+    replace(report, source=source).save("reports/=Rough.mp4.json")
+    assert read_library("reports")[0].source == source and gc.isenabled()
 
 
 def overview(run):

@@ -1,8 +1,10 @@
 """The reports in a folder, each boiled down to what an overview shows."""
 
+import gc
 import os
 import warnings
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -50,10 +52,23 @@ def read_library(folder: StrPath, *, rating: str | None = None, policy: Policy |
         rating: Rate each by this system, whichever it was scanned with.
         policy: Gives each a `decision`.
     """
-    entries = _one_for_each_film(_without_mended(list(read_entries(Path(folder), rating, policy))))
+    with _collector_paused():
+        entries = _one_for_each_film(_without_mended(list(read_entries(Path(folder), rating, policy))))
     if not entries:
         raise ExplicitScanError(f"{folder} holds no reports. Make them with: explicitscan scan FILMS --output {folder}")
     return sorted(entries, key=lambda entry: entry.name.casefold())
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Reports make thousands of short-lived objects and no cycles, and looking for cycles takes a third of the time."""
+    running = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if running:
+            gc.enable()
 
 
 def read_entries(root: Path, rating: str | None = None, policy: Policy | None = None) -> Iterator[Entry]:

@@ -5,6 +5,8 @@ import os
 from pathlib import Path
 from typing import IO, Any
 
+from pydantic_core import from_json
+
 from explicitscan.errors import ExplicitScanError
 from explicitscan.report import Report
 from explicitscan.results import BULKY_FIELDS
@@ -29,6 +31,14 @@ def read_report(path: Path, *, outline: bool) -> Report | None:
     return None
 
 
+def _parse(data: bytes) -> Any:
+    try:
+        return from_json(data)
+    except ValueError:
+        # Python's parser is slower, but takes the escapes of a file name that isn't UTF-8.
+        return json.loads(data)
+
+
 def _head(file: IO[bytes]) -> dict[str, Any] | None:
     """The fields before the bulk, if the file is whole and laid out as `Report.save` does it."""
     data, stop = bytearray(), -1
@@ -38,7 +48,7 @@ def _head(file: IO[bytes]) -> dict[str, Any] | None:
     if stop < 0 or not data.startswith(b'{"format_version"'):
         return None
     file.seek(-3, os.SEEK_END)
-    document = json.loads(data[:stop] + b"}")
+    document = _parse(bytes(data[:stop]) + b"}")
     # Earlier releases wrote the timeline before the gaps and the rest.
     if file.read() != b"]}\n" or "watched" not in document:
         return None
