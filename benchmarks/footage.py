@@ -9,7 +9,7 @@ import numpy as np
 
 from benchmarks.speech import talk
 from explicitscan.files import atomic_path
-from explicitscan.media import SAMPLE_RATE
+from explicitscan.media import SAMPLE_RATE, open_media
 from explicitscan.media.base import resize
 from recipes.frames import read_frames, write_video
 from recipes.shared_data import read_table
@@ -38,6 +38,23 @@ class Footage:
         if not path.exists():
             sound = np.resize(read_sound(str(self._film))[-20 * SAMPLE_RATE :], seconds * SAMPLE_RATE) * 0.1
             write_video(path, self._action_frames(height, seconds), RATE, sound + talk(seconds, speech), **_H264)
+        return path
+
+    def ordinary(self) -> dict[str, Path]:
+        """A minute of each long harmless film, with its own sound, at 720p30."""
+        films = [self.data / "samples" / "big-buck-bunny.mp4", *sorted((self.data / "video" / "long").iterdir())]
+        return {film.stem: self._minute_of(film) for film in films}
+
+    def _minute_of(self, film: Path) -> Path:
+        path = self.folder / f"ordinary-{film.stem}.mp4"
+        if not path.exists():
+            with av.open(str(film)) as container:
+                start = max(container.duration / av.time_base / 2 - 30, 0)
+            times = (start + index / RATE for index in range(60 * RATE))
+            sound = read_sound(str(film))[round(start * SAMPLE_RATE) :][: 60 * SAMPLE_RATE]
+            with open_media(film) as media:
+                frames = (resize(media.frame_at(time).rgb(), 1280, 720) for time in times)
+                write_video(path, frames, RATE, sound if len(sound) else None, **_H264)
         return path
 
     def still(self, name: str = "still", event: list[np.ndarray] | None = None) -> Path:

@@ -1,5 +1,6 @@
 """Each example, and each Python block of the README and the docs, runs as written."""
 
+import asyncio
 import re
 import runpy
 import shutil
@@ -9,6 +10,7 @@ import zipfile
 from pathlib import Path
 from unittest import mock
 
+import httpx
 import pytest
 from fastapi.testclient import TestClient
 
@@ -44,11 +46,41 @@ def run(monkeypatch, capsys):
     return run
 
 
-def test_upload_gate(tmp_path):
-    client = TestClient(runpy.run_path(str(ROOT / "examples" / "upload_gate.py"))["app"])
-    uploads = SAMPLE.read_bytes(), make_film(tmp_path / "calm.mp4").read_bytes(), b"junk"
-    flagged, calm, junk = (client.post("/uploads", files={"file": data}) for data in uploads)
-    assert (flagged.json()["action"], calm.json()["action"], junk.status_code) == ("review", "allow", 422)
+def gate(monkeypatch, **settings):
+    for name, value in settings.items():
+        monkeypatch.setenv(f"GATE_{name}", str(value))
+    return runpy.run_path(str(ROOT / "examples" / "upload_gate.py"))["app"]
+
+
+def test_upload_gate(tmp_path, monkeypatch):
+    uploads = SAMPLE.read_bytes(), make_film(tmp_path / "calm.mp4").read_bytes(), b"junk", bytes(5_000_001)
+    with TestClient(gate(monkeypatch, MAX_BYTES=5_000_000)) as client:
+        flagged, calm, junk, huge = (client.post("/uploads", files={"file": ("my.mp4", data)}) for data in uploads)
+    assert (flagged.json()["action"], calm.json()["action"], huge.status_code) == ("review", "allow", 413)
+    assert junk.status_code == 422 and junk.json()["detail"].startswith("my.mp4: not a media file")
+
+
+def test_upload_gate_when_it_is_full_or_out_of_time(monkeypatch):
+    full, hurried = (TestClient(gate(monkeypatch, REQUESTS=count, SCAN_SECONDS=0)) for count in (0, 1))
+    assert full.post("/uploads", files={"file": b"junk"}).status_code == 503
+    answer = hurried.post("/uploads", files={"file": SAMPLE.read_bytes()}).json()
+    assert answer["action"] == "review" and "time limit" in answer["reasons"][0]
+
+
+def test_upload_gate_stops_when_the_client_leaves(monkeypatch, caplog):
+    request = httpx.Request("POST", "http://gate/uploads", files={"file": SAMPLE.read_bytes()})
+    messages, sent = [{"type": "http.disconnect"}, {"type": "http.request", "body": request.read()}], []
+    scope = {"type": "http", "method": "POST", "path": "/uploads", "query_string": b""}
+    scope["headers"] = [(name.lower(), value) for name, value in request.headers.raw]
+
+    async def receive():
+        return messages.pop()
+
+    async def send(message):
+        sent.append(message)
+
+    asyncio.run(gate(monkeypatch)(scope, receive, send))
+    assert sent[0]["status"] == 499 and "the scan was cancelled" in caplog.text
 
 
 def test_decoded_frames(run):

@@ -1,5 +1,6 @@
 """Find the violent parts of a video from picture, sound and speech."""
 
+import logging
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -12,7 +13,7 @@ if TYPE_CHECKING:
     from explicitscan.encoders.video import VideoEncoder
     from explicitscan.errors import ExplicitScanError, MediaError
     from explicitscan.fusion import Fusion
-    from explicitscan.media import Clip
+    from explicitscan.media import Clip, Feed
     from explicitscan.pipeline import Pipeline
     from explicitscan.policy import Policy, Rule
     from explicitscan.report import Report, Segment
@@ -20,12 +21,16 @@ if TYPE_CHECKING:
     from explicitscan.speech.transcriber import Transcriber
     from explicitscan.summarizer import Summarizer
 
+# Without this, a host that has set up no logging would get each gap on stderr.
+logging.getLogger(__name__).addHandler(logging.NullHandler())
+
 # Names load on first use, so that reading a report never pays for importing torch.
 _HOMES = {
     "AudioEncoder": "encoders.audio",
     "Category": "categories",
     "Clip": "media",
     "ExplicitScanError": "errors",
+    "Feed": "media",
     "Fusion": "fusion",
     "MediaError": "errors",
     "Pipeline": "pipeline",
@@ -45,6 +50,7 @@ __all__ = [
     "Category",
     "Clip",
     "ExplicitScanError",
+    "Feed",
     "Fusion",
     "MediaError",
     "Pipeline",

@@ -1,9 +1,9 @@
 """What a scan finds, as plain data. Times are seconds from the start of the file, as a player shows them."""
 
 import json
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from functools import cache
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
 import numpy as np
 from pydantic import Field, GetPydanticSchema, TypeAdapter
@@ -135,15 +135,27 @@ class Segment:
     summary: str | None = None
     borderline: bool = False
     verdict: Literal["confirm", "relabel", "add"] | None = None
+    #: True only for a live stream's notice of a segment that hasn't ended.
+    ongoing: ClassVar[bool] = False
 
     def certainty(self, category: str) -> float:
         """One category's score, or 1 once a reviewer has vouched for the segment."""
         return 1.0 if self.verdict else self.categories[category].score
 
+    def to_dict(self) -> dict[str, Any]:
+        """Its entry in a report's JSON, as Python values."""
+        return asdict(self)
+
     @property
     def worst_severity(self) -> Severity:
         """The highest severity among `categories`."""
         return max((self.severity, *(f.severity for f in self.categories.values())), key=SEVERITIES.index)
+
+
+class Ongoing(Segment):
+    """Notice of a segment in a live feed, as far as it has come. The whole segment follows once it ends."""
+
+    ongoing = True
 
 
 @dataclass(frozen=True)

@@ -1,10 +1,14 @@
 """What every stage with a pretrained model has in common."""
 
+import logging
+import time
 from functools import cached_property
 from typing import Any, ClassVar
 
 from explicitscan.hub import backbones
 from explicitscan.networks.precision import Compute, Device
+
+_log = logging.getLogger(__name__)
 
 
 class ModelStage:
@@ -41,7 +45,18 @@ class ModelStage:
     @property
     def network(self) -> Any:
         """The loaded model."""
-        return self._network.get(self.build)
+        return self._network.get(self._load)
+
+    def _load(self) -> Any:
+        start = time.perf_counter()
+        network = self.build()
+        _log.info("Loaded %s (%s) in %.1f s", self.model, self.compute, time.perf_counter() - start)
+        return network
+
+    def warm_up(self) -> None:
+        """Load all that any later use of the stage needs."""
+        if type(self).build is not ModelStage.build:
+            _ = self.network
 
     @cached_property
     def revision(self) -> str | None:

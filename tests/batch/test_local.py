@@ -10,7 +10,7 @@ from tests.films import found, make_clip, make_film, srt
 
 
 def decoders():
-    return [child for child in psutil.Process().children() if "explicitscan.batch.decoder" in child.cmdline()]
+    return [child for child in psutil.Process().children() if "explicitscan.media.isolated.decoder" in child.cmdline()]
 
 
 @pytest.fixture
@@ -24,8 +24,8 @@ def test_each_source_gets_the_same_report_as_alone_or_its_error(pipe, film, tmp_
     good = [film, film.read_bytes(), film.read_bytes()[:12_000], make_clip(4, red=[(0, 2)])]
     results = list(pipe.scan_many([tmp_path / "gone.mp4", b"junk", 7, *good]))
     assert [type(result.error) for result in results if not result.report] == [MediaError] * 3
-    assert [next(r.report for r in results if r.source is source) for source in good] == list(map(pipe.scan, good))
     assert not decoders()
+    assert [next(r.report for r in results if r.source is source) for source in good] == list(map(pipe.scan, good))
 
 
 def test_files_of_one_name_never_collide(pipe, library, tmp_path):
@@ -63,6 +63,7 @@ def test_an_old_report_never_vouches_for_a_file_that_now_fails(pipe, library, tm
 
 @pytest.mark.parametrize(("blow", "cause"), [(signal.SIGKILL, "crashed"), (signal.SIGSTOP, "gave no answer")])
 def test_a_decoder_that_crashes_or_hangs_costs_one_file(pipe, film, tmp_path, blow, cause):
+    list(pipe.scan_many([]))  # No decoder is left from another test.
     blows, prepare = [blow], pipe.video_encoder.prepare
 
     def strike(window):

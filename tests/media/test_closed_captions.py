@@ -1,6 +1,7 @@
 """Captions inside the picture stream are read as subtitles."""
 
 import random
+import subprocess
 
 import av
 import pytest
@@ -124,3 +125,11 @@ def test_random_codes_never_spoil_a_later_caption(tmp_path):
         junk = [bytes([rng.choice([0xFC, 0xFD]), rng.randrange(1, 48), rng.randrange(1, 256)]) for _ in range(80)]
         found = cues(captioned(tmp_path / "a.ts", {0: junk, 2.5: groups(b"\x14\x2e")} | POP_ON))
         assert (4, 6, "THE BUS IS FUCKING LATE") in found
+
+
+def test_captions_in_a_pipe_are_those_of_its_file(pipe, tmp_path):
+    rolling = {40 + 2 * i: groups(ROLL_UP + RETURN + letters(f"LINE {i} OF SHIT")) for i in range(20)}
+    path = captioned(tmp_path / "a.ts", POP_ON | rolling, seconds=84)
+    with subprocess.Popen(["cat", path], stdout=subprocess.PIPE) as cat:
+        report = pipe.scan(cat.stdout)
+    assert report.transcript == pipe.scan(path).transcript and len(report.transcript) == 21 and report.complete

@@ -15,7 +15,6 @@ from typing import Any
 
 import torch
 
-from explicitscan.batch.isolation import DecoderProcess
 from explicitscan.batch.jobs import Job, Options, Result, run
 from explicitscan.batch.scanner import Scanner
 from explicitscan.errors import ExplicitScanError, MediaError, ModelError
@@ -36,12 +35,12 @@ class _Worker:
             for name, data in files.items():
                 Path(folder, name).write_bytes(data)
             self._pipe = kind.from_pretrained(folder, **arguments)
-        self._decoder, self._options = DecoderProcess(options.timeout), options
+        self._options = options
 
     def scan(self, source: str, output: str) -> tuple[str, str]:
         """What became of a file, and then either the error's text or where its report is in the shared folder."""
         try:
-            result = run(self._pipe, self._decoder, (source, Path(output)), self._options)
+            result = run(self._pipe, (source, Path(output)), self._options)
         except ModelError as fatal:
             return "fatal", str(fatal)
         return "skipped" if result.skipped else "failed" if result.error else "done", str(result.error or result.output)

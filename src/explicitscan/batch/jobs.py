@@ -6,8 +6,8 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from explicitscan import stopping
 from explicitscan.batch import outputs
-from explicitscan.batch.isolation import DecoderProcess
 from explicitscan.batch.scanner import Scanner
 from explicitscan.errors import ExplicitScanError, MediaError, ModelError
 from explicitscan.files import StrPath
@@ -15,6 +15,7 @@ from explicitscan.library import place
 from explicitscan.library.selection import Selection
 from explicitscan.media import MediaSource
 from explicitscan.media.opening import name_of
+from explicitscan.media.scanned import open_scanned
 from explicitscan.media.subtitles.sidecars import file_content_hash
 from explicitscan.media.walking import walk_media
 from explicitscan.policy import Policy
@@ -95,7 +96,7 @@ def _report_path(path: Path, relative: Path, output: StrPath | None, claimed: di
     return settled if claimed.setdefault(str(settled).casefold(), source) == source else outputs.distinct(plain, path)
 
 
-def run(pipe: Scanner, decoder: DecoderProcess, job: Job, options: Options) -> Result:
+def run(pipe: Scanner, job: Job, options: Options) -> Result:
     """Scan one source, unless its report is up to date. Only a model's failure, which would hit every file, raises."""
     source, output = job
     try:
@@ -107,8 +108,10 @@ def run(pipe: Scanner, decoder: DecoderProcess, job: Job, options: Options) -> R
             report = _up_to_date(pipe, path, output, options)
         skipped = report is not None
         if report is None:
-            with decoder.open(source) as media:
+            with open_scanned(source, hang_seconds=options.timeout) as media:
                 report = pipe.scan(media, summarize=options.summarize, stop_at_first=options.stop_at_first)
+            # A batch that is stopped leaves no half reports.
+            stopping.check()
         if output:
             # The JSON comes first, since it is what claims the name. A rerun writes a format that is missing.
             if not skipped:
@@ -117,7 +120,7 @@ def run(pipe: Scanner, decoder: DecoderProcess, job: Job, options: Options) -> R
             if options.format != "json" and not (skipped and outputs.has_current(output, path, options.format)):
                 place(report, options.format, output, output.parent, target=options.target)
         return Result(source, report, output=output, skipped=skipped)
-    except ModelError:
+    except (ModelError, stopping.StoppedError):
         raise
     except ExplicitScanError as error:
         failure = error.with_traceback(None)

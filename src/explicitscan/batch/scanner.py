@@ -6,6 +6,7 @@ from explicitscan.files import StrPath
 from explicitscan.media import Media, MediaSource
 from explicitscan.policy import Policy
 from explicitscan.report import Report
+from explicitscan.threads import Workers
 
 
 class Scanner(Protocol):
@@ -13,6 +14,7 @@ class Scanner(Protocol):
 
     device: Any
     rating: str
+    workers: Workers
 
     @classmethod
     def from_pretrained(cls, name: StrPath | None = ..., **options: Any) -> "Scanner": ...

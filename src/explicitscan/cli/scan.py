@@ -2,11 +2,13 @@
 
 import argparse
 import os
+import sys
 from collections import Counter
 from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from explicitscan.cli import lines
 from explicitscan.cli import options as shared
 from explicitscan.cli.printing import (
     ERROR,
@@ -27,13 +29,16 @@ if TYPE_CHECKING:
     from explicitscan.policy import Policy
 
 _PASSED_ON = ("output", "target", "exclude", "all_files", "summarize", "stop_at_first", "workers", "timeout", "ray")
+_STDIN = "-"
 
 
 def add_commands(commands: Any) -> None:
     parser = commands.add_parser("scan", help="scan files or folders")
-    parser.add_argument("sources", nargs="+", metavar="FILE", help="media files, or folders to walk")
+    parser.add_argument("sources", nargs="+", metavar="FILE", help="media files, folders to walk, or - for stdin")
     parser.add_argument("-o", "--output", metavar="PATH", help="a file for one source, or a folder for several")
-    parser.add_argument("-f", "--format", type=shared.format_name, metavar="NAME", help=shared.FORMAT_NAMES)
+    parser.add_argument(
+        "-f", "--format", type=_format_name, metavar="NAME", help=f"{lines.FORMAT}, {shared.FORMAT_NAMES}"
+    )
     shared.add_policy_option(parser)
     shared.add_skip_target_option(parser)
     shared.add_rating_option(parser, "mpa")
@@ -56,6 +61,10 @@ def add_commands(commands: Any) -> None:
     )
     parser.add_argument("--workers", type=int, metavar="N", help="how many files to scan at once")
     parser.add_argument("--timeout", type=float, default=120, metavar="S", help="when a batch's decoder counts as hung")
+    parser.add_argument(
+        "--time-limit", type=float, metavar="S", help="stop one source's scan, leaving the rest as a gap"
+    )
+    parser.add_argument("--threads", type=int, metavar="N", help="how many cores to keep busy (default: all)")
     parser.add_argument("--ray", metavar="ADDRESS", help="scan on a running Ray cluster: its address, or auto")
     shared.add_model_options(parser)
     parser.set_defaults(run=scan, usage_error=parser.error)
@@ -63,6 +72,10 @@ def add_commands(commands: Any) -> None:
     parser = commands.add_parser("download", help="fetch every model now, to work offline later")
     shared.add_model_options(parser)
     parser.set_defaults(run=download)
+
+
+def _format_name(text: str) -> str:
+    return lines.FORMAT if text.lower() == lines.FORMAT else shared.format_name(text)
 
 
 def scan(options: argparse.Namespace) -> int:
@@ -73,34 +86,56 @@ def scan(options: argparse.Namespace) -> int:
         options.usage_error(f"several files in the format {options.format} need --output FOLDER")
     if batch and output and os.path.isfile(output):
         options.usage_error(f"several files need a folder for --output, and {output} is a file")
+    if not batch and not options.format and output and output.lower().endswith(f".{lines.FORMAT}"):
+        options.format = lines.FORMAT
+    _check_usage(options, bool(batch))
     policy = shared.load_policy(options)
     if options.stop_at_first and policy:
         options.stop_at_first = policy
     return _scan_batch(options, policy) if batch else _scan_one(options, policy)
 
 
+def _check_usage(options: argparse.Namespace, batch: bool) -> None:
+    if batch and (_STDIN in options.sources or options.format == lines.FORMAT or options.time_limit is not None):
+        options.usage_error(f"{_STDIN}, --format {lines.FORMAT} and --time-limit take one source, and no output folder")
+    if options.format == lines.FORMAT and (options.policy or options.stop_at_first or options.target):
+        options.usage_error(f"--policy, --stop-at-first and --target need a report, which {lines.FORMAT} doesn't make")
+    if _STDIN in options.sources and sys.stdin.isatty():
+        options.usage_error(f"{_STDIN} reads standard input, and nothing is piped to it")
+
+
 def _pipeline(options: argparse.Namespace) -> "Pipeline":
     from explicitscan.rating import Profanity
 
     words = Profanity.load(options.words) if options.words else None
-    return shared.load_pipeline(options, rating=options.rating, categories=options.categories, profanity=words)
+    chosen = {name: getattr(options, name) for name in ("rating", "categories", "threads")}
+    return shared.load_pipeline(options, profanity=words, **chosen)
 
 
 def _scan_one(options: argparse.Namespace, policy: "Policy | None") -> int:
     from explicitscan.batch import outputs
     from explicitscan.export import format_for, render
     from explicitscan.export.formats import check_destination, check_format
-    from explicitscan.media import open_media
+    from explicitscan.media.opening import name_of, open_media
 
-    source, format = options.sources[0], options.format or format_for(options.output)
-    # A bad source or destination is reported before any model loads.
+    source = sys.stdin.buffer if options.sources[0] == _STDIN else options.sources[0]
+    format = options.format or format_for(options.output)
+    # A missing source or a bad destination is reported before torch is imported.
+    if isinstance(source, str) and not os.path.exists(source):
+        with open_media(source):
+            pass
+    if options.output and format != "nfo":
+        check_destination(options.output, source if isinstance(source, str) else "/dev/stdin")
+    if format == lines.FORMAT:
+        return lines.write_lines(_pipeline(options), source, options)
     check_format(format, options.target)
-    with open_media(source) as media:
-        if options.output and format != "nfo":
-            check_destination(options.output, source)
-        report = _pipeline(options).scan(
-            media, summarize=options.summarize, stop_at_first=options.stop_at_first, progress=None
-        )
+    report = _pipeline(options).scan(
+        source,
+        summarize=options.summarize,
+        stop_at_first=options.stop_at_first,
+        progress=None,
+        timeout=options.time_limit,
+    )
     if options.output and format == "json":
         report = outputs.with_earlier_verdicts(report, Path(options.output), {})
     decision = policy.decide(report) if policy else None
@@ -109,7 +144,7 @@ def _scan_one(options: argparse.Namespace, policy: "Policy | None") -> int:
     if options.format and not options.output:
         write_document(render(report, format, target=options.target))
     else:
-        print_report(source, report, decision)
+        print_report(name_of(source), report, decision)
     return status_of(report, decision)
 
 

@@ -38,9 +38,19 @@ class Detector:
         self.scorer = Scorer(heads, [*(record.name for record in records), *cues])
         self.listens = any(record.spoken for record in records)
         self.timeline = TimelineBuilder(self.scorer.categories)
-        tools = Tools(self.scorer, segmenter, profanity, self.timeline)
-        kinds = dict.fromkeys(record.found_in for record in records)
-        self._finders = [FINDERS[kind]([x for x in records if x.found_in == kind], tools) for kind in kinds]
+        self._records, self._tools = records, Tools(self.scorer, segmenter, profanity, self.timeline)
+        self.forget()
+
+    def forget(self) -> None:
+        """Go on as if the source began here. Whatever is pending is dropped."""
+        self.timeline.clear()
+        kinds = dict.fromkeys(record.found_in for record in self._records)
+        self._finders = [FINDERS[kind]([x for x in self._records if x.found_in == kind], self._tools) for kind in kinds]
+
+    @property
+    def is_idle(self) -> bool:
+        """Whether forgetting would change no segment."""
+        return all(finder.is_idle for finder in self._finders)
 
     def feed(self, windows: Iterable[Scored]) -> list[Segment]:
         """Take the next windows, and return the segments that are now final."""
@@ -50,6 +60,10 @@ class Detector:
             for finder in self._finders:
                 segments += finder.feed(scored)
         return segments
+
+    def hurry(self) -> list[Segment]:
+        """The segments that have paused, which a live feed can't wait to see go on."""
+        return [segment for finder in self._finders for segment in finder.hurry()]
 
     def pending(self) -> list[Segment]:
         """The other segments that there would be if the source ended here."""

@@ -49,3 +49,11 @@ class Tracker:
             if self.record.spoken:
                 self.open.lines.update(dict.fromkeys(scored.window.speech))
         return None
+
+    def end_before(self, stop: int) -> Event | None:
+        """Return the open event as final, if it doesn't reach the window before `stop`."""
+        if not (event := self.open) or event.run.stop >= stop:
+            return None
+        self.open = None
+        self.hysteresis.flush()
+        return event

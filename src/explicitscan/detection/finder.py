@@ -36,3 +36,12 @@ class Finder(ABC):
     @abstractmethod
     def pending(self) -> list[Segment]:
         """The other segments that there would be if the source ended here. This changes nothing."""
+
+    def hurry(self) -> list[Segment]:
+        """Make final whatever has paused, without waiting to see if it goes on."""
+        return []
+
+    @property
+    @abstractmethod
+    def is_idle(self) -> bool:
+        """Whether no segment yet to be returned includes any window so far."""

@@ -12,6 +12,7 @@ from explicitscan.detection.finder import Tools
 from explicitscan.rating import judge_severity
 from explicitscan.results import Evidence, Finding, Segment
 from explicitscan.scoring.scorer import outputs_of
+from explicitscan.speech.transcript import quote
 
 _BORDERLINE_MARGIN = 0.1
 _BORDERLINE_SECONDS = 5.0
@@ -40,7 +41,7 @@ def judge(events: Sequence[Event], tools: Tools) -> Segment:
     record = next(iter(findings))
     peak = peaks[record].peak
     shares = contributions(tools.scorer.heads, peak.excerpt, record.name)
-    quotes = tuple(line.utterance.english for line in peak.window.speech[:_QUOTES])
+    quotes = tuple(quote(line.utterance) for line in peak.window.speech[:_QUOTES])
     picture, sound, speech = map(shares.get, ("picture", "sound", "speech"))
     evidence = Evidence(picture, sound, speech, quotes, weapon=weapon, blood=blood, fireball=fireball)
     return segment_of(tools.timeline.starts[first], tools.timeline.ends[stop - 1], findings, evidence)

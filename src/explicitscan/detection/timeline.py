@@ -34,6 +34,11 @@ class TimelineBuilder:
         self.transcript += self.fresh
         self._previous = set(window.speech)
 
+    def clear(self) -> None:
+        self.transcript.clear()
+        for series in (self.starts, self.ends, *self.scores.values()):
+            series.clear()
+
     def build(self, categories: Sequence[str], segments: Sequence[Segment]) -> Timeline:
         """A category that no head scores takes its segments' scores."""
         starts, ends = np.array(self.starts), np.array(self.ends)

@@ -1,7 +1,7 @@
 """Categories that are found window by window."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from explicitscan.categories import CategoryRecord
 from explicitscan.detection.events import Event, Tracker
@@ -22,10 +22,23 @@ class WindowFinder(Finder):
 
     def feed(self, scored: Scored) -> list[Segment]:
         self._waiting += filter(None, [tracker.feed(scored) for tracker in self._trackers])
+        return self._release(x.hysteresis.earliest for x in self._trackers if x.record.physical)
+
+    def hurry(self) -> list[Segment]:
+        self._waiting += filter(None, [x.end_before(len(self.tools.timeline.starts)) for x in self._trackers])
+        return self._release(x.open.run.first for x in self._trackers if x.open and x.record.physical)
+
+    @property
+    def is_idle(self) -> bool:
+        return not self._waiting and all(
+            x.hysteresis.earliest == len(self.tools.timeline.starts) for x in self._trackers
+        )
+
+    def _release(self, joining: Iterable[int]) -> list[Segment]:
+        """An act waits until no other can still join it. `joining` is the first window of each that might."""
         if not self._waiting:
             return []
-        # An act waits until no other can still join it.
-        horizon = min((x.hysteresis.earliest for x in self._trackers if x.record.physical), default=math.inf)
+        horizon = min(joining, default=math.inf)
         groups, self._waiting, segments = _group(self._waiting), [], []
         for group in groups:
             if group[0].record.physical and max(event.run.stop for event in group) > horizon:

@@ -1,5 +1,6 @@
 """Categories that are found word by word, against the word list."""
 
+from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -41,17 +42,27 @@ class WordFinder(Finder):
         super().__init__(records, tools)
         (self._record,) = records
         self._waiting: list[_Said] = []
+        self._told: deque[_Said] = deque(maxlen=_TWINS)
         self._until = 0.0
 
     def feed(self, scored: Scored) -> list[Segment]:
         for utterance in self.tools.timeline.fresh:
             for swear in self.tools.profanity.find(utterance):
-                self._waiting.append(_Said(swear, utterance))
-                self._until = max(self._until, swear.end + NEARBY)
+                said = _Said(swear, utterance)
+                # In a live feed, a word may be heard long after its subtitle was read.
+                if swear.end >= scored.window.start or not any(map(said.repeats, self._told)):
+                    self._waiting.append(said)
+                    self._until = max(self._until, swear.end + NEARBY)
         if scored.window.end < self._until:
             return []
-        segments, self._waiting = self.pending(), []
+        segments = self.pending()
+        self._told += self._waiting
+        self._waiting = []
         return segments
+
+    @property
+    def is_idle(self) -> bool:
+        return not self._waiting
 
     def pending(self) -> list[Segment]:
         words: list[list[_Said]] = []

@@ -27,6 +27,7 @@ class ActionEncoder(Encoder[Window]):
 
     default_model = "microsoft/xclip-base-patch32"
     from_hub = True
+    concurrent = True
 
     @cached_property
     def _widths(self) -> tuple[int, int]:

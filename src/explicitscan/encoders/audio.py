@@ -31,6 +31,7 @@ class AudioEncoder(Encoder[Any]):
 
     default_model = "openai/whisper-base"
     from_hub = True
+    concurrent = True
     reads = "sound"
 
     @cached_property

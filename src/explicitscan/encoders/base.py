@@ -3,18 +3,23 @@
 import copy
 import hashlib
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import nullcontext
 from functools import cached_property
 from typing import Any, ClassVar, Generic, Literal, Self, TypeVar
 
 import torch
 from torch import Tensor, nn
 
+from explicitscan.encoders.memory import Memory
 from explicitscan.hub.backbones import Lazy
 from explicitscan.networks.precision import Compute
 from explicitscan.stage import ModelStage
+from explicitscan.threads import spread, working
 
 Item = TypeVar("Item")
+T = TypeVar("T")
+U = TypeVar("U")
 Reads = Literal["picture", "sound", "speech"]
 #: Names for ranges of a token's columns, each as the start and stop of a slice.
 Parts = Mapping[str, Sequence[int | None]]
@@ -26,6 +31,8 @@ class Encoder(ModelStage, ABC, Generic[Item]):
     #: What an item is: a `Window` for `picture`, one track's 16 kHz samples for `sound`, a sentence for `speech`.
     reads: ClassVar[Reads] = "picture"
     batch_size: ClassVar[int] = 16
+    #: Whether several threads may encode one source's windows at once. If not, they come one at a time, in order.
+    concurrent: ClassVar[bool] = False
     #: Weights from end-to-end training, which replace the pretrained ones.
     weights: dict[str, Tensor] | None = None
 
@@ -51,10 +58,13 @@ class Encoder(ModelStage, ABC, Generic[Item]):
         """Each token's time, in seconds from the item's start. None spreads them evenly."""
         return None
 
-    def run(self, prepared: Sequence[Any], memory: dict[str, Any]) -> list[Tensor]:
+    def run(self, prepared: Sequence[Any], memory: Memory) -> list[Tensor]:
         """`forward`, in batches. `memory` lasts through one source, for an encoder that can reuse work."""
         batches = (prepared[i : i + self.batch_size] for i in range(0, len(prepared), self.batch_size))
-        return [tokens.float().cpu() for batch in batches for tokens in self.forward(batch)]
+        return [tokens.float().cpu() for batch in self._each(self.forward, batches) for tokens in batch]
+
+    def _each(self, function: Callable[[T], U], items: Iterable[T]) -> list[U]:
+        return spread(function, items) if self.concurrent else list(map(function, items))
 
     @torch.no_grad()
     def encode(self, items: Iterable[Item], memory: dict[str, Any] | None = None) -> list[Tensor]:
@@ -64,14 +74,11 @@ class Encoder(ModelStage, ABC, Generic[Item]):
             items: What to encode, in time order.
             memory: Pass the same dict for successive parts of one source, so that work can be reused.
         """
-        return self.run([self.prepare(item) for item in items], {} if memory is None else memory)
+        with working() if self.concurrent else nullcontext():
+            return self.run(self._each(self.prepare, items), Memory(memory))
 
-    @property
-    def network(self) -> Any:
-        return self._network.get(self._build_with_weights)
-
-    def _build_with_weights(self) -> nn.Module:
-        network = self.build()
+    def _load(self) -> nn.Module:
+        network = super()._load()
         if self.weights is not None:
             network.load_state_dict(self.weights)
         return network

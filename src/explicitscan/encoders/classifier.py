@@ -61,6 +61,7 @@ class ClassifierEncoder(_FrameClassifier):
     """
 
     from_hub = True
+    concurrent = True
 
     def __init__(
         self, model: str, *, labels: Mapping[str, Sequence[str]], device: Device = None, precision: str = "float32"

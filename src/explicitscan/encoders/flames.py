@@ -24,6 +24,7 @@ class FlameEncoder(Encoder[Window]):
 
     default_model = "colours"
     dim = 1
+    concurrent = True
 
     def build(self) -> nn.Module:
         return nn.Identity()

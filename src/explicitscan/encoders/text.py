@@ -13,11 +13,13 @@ from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
 from explicitscan.encoders.base import Encoder
+from explicitscan.encoders.memory import Memory
 from explicitscan.hub import backbones
 from explicitscan.hub.checkpoint import Checkpoint
 from explicitscan.networks.bert import Bert
 from explicitscan.networks.mpnet import MPNet
 from explicitscan.networks.precision import Compute, Device
+from explicitscan.rating.languages import identify
 from explicitscan.results import Utterance
 from explicitscan.segmenter import Window
 from explicitscan.speech.dialogue import Dialogue
@@ -68,6 +70,7 @@ class TextEncoder(Encoder[str]):
 
     default_model = "sentence-transformers/all-mpnet-base-v2"
     from_hub = True
+    concurrent = True
     reads = "speech"
 
     def __init__(
@@ -113,6 +116,10 @@ class TextEncoder(Encoder[str]):
         if self.multilingual:
             self._foreign.download()
 
+    def warm_up(self) -> None:
+        identify(["Good morning."])
+        self.encode(["Good morning.", Foreign("Guten Morgen.")])
+
     def encode(self, items: Iterable[str | Window], memory: dict[str, Any] | None = None) -> list[Tensor]:
         rest: Any = iter(items)
         first = list(islice(rest, 1))
@@ -135,7 +142,7 @@ class TextEncoder(Encoder[str]):
         tokenizer = self._foreign._tokenizer if foreign else self._tokenizer
         return Pieces(torch.tensor(tokenizer.encode(item.encode("utf-8", "replace").decode()).ids), foreign)
 
-    def run(self, prepared: Sequence[Pieces], memory: dict[str, Any]) -> list[Tensor]:
+    def run(self, prepared: Sequence[Pieces], memory: Memory) -> list[Tensor]:
         # Sentences of about one length go together, so that little of a batch is padding.
         order = sorted(range(len(prepared)), key=lambda index: (prepared[index].foreign, len(prepared[index].ids)))
         tokens = dict(zip(order, super().run([prepared[index] for index in order], memory), strict=True))

@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Sequence
+from concurrent.futures import Future
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import pairwise
@@ -13,6 +14,7 @@ from torch import Tensor
 
 from explicitscan.encoders.base import Encoder, Parts
 from explicitscan.encoders.framing import Box, change, find_action, find_content, missed_shot, thumbnails
+from explicitscan.encoders.memory import Memory
 from explicitscan.encoders.motion import MOTION_DIM, describe_motion
 from explicitscan.encoders.shots import common, find_shots, shot_of
 from explicitscan.hub import backbones
@@ -21,6 +23,7 @@ from explicitscan.media.base import resize
 from explicitscan.networks.precision import Device
 from explicitscan.networks.siglip import PictureTower
 from explicitscan.segmenter import Window
+from explicitscan.threads import wait
 
 _EXTRA_DIM = 2 + MOTION_DIM
 # On a CPU, a larger batch no longer fits the cache and is a third slower.
@@ -55,7 +58,8 @@ class View:
 class _Seen:
     thumb: np.ndarray
     time: float
-    embedding: Tensor = field(init=False)
+    #: Another thread may still be working on it.
+    embedding: Future[Tensor] = field(default_factory=Future)
 
     def stands_for(self, view: View) -> bool:
         recent = abs(view.frame.time - self.time) < _SCENE_SECONDS
@@ -102,6 +106,7 @@ class VideoEncoder(Encoder[Window]):
 
     default_model = "google/siglip2-base-patch16-224"
     from_hub = True
+    concurrent = True
 
     def __init__(
         self, model: str | None = None, *, reuse: bool = True, device: Device = None, precision: str = "auto"
@@ -135,23 +140,15 @@ class VideoEncoder(Encoder[Window]):
         parts = embeddings.split([len(views) for views in prepared])
         return [_tokens(views, list(part), self.dim) for views, part in zip(prepared, parts, strict=True)]
 
-    def run(self, prepared: Sequence[list[View]], memory: dict[str, Any]) -> list[Tensor]:
+    def run(self, prepared: Sequence[list[View]], memory: Memory) -> list[Tensor]:
         if not self.reuse:
             return super().run(prepared, memory)
-        recent: deque[_Seen] = memory.setdefault("seen", deque(maxlen=_REMEMBERED))
-        matches: dict[View, _Seen] = {}
-        new = []
-        for view in (view for views in prepared for view in views):
-            seen = next((seen for seen in reversed(recent) if seen.stands_for(view)), None)
-            if seen:
-                recent.remove(seen)
-            else:
-                new.append(view)
-            matches[view] = seen or _Seen(view.thumb, view.frame.time)
-            recent.append(matches[view])
+        with memory.turn() as notes:
+            recent = notes.setdefault("seen", deque(maxlen=_REMEMBERED))
+            matches, new = _match([view for views in prepared for view in views], recent)
         for view, embedding in zip(new, self._embed(new).cpu(), strict=True):
-            matches[view].embedding = embedding
-        return [_tokens(views, [matches[view].embedding for view in views], self.dim) for views in prepared]
+            matches[view].embedding.set_result(embedding)
+        return [_tokens(views, [wait(matches[view].embedding) for view in views], self.dim) for views in prepared]
 
     def _embed(self, views: Sequence[View]) -> Tensor:
         if not views:
@@ -159,7 +156,21 @@ class VideoEncoder(Encoder[Window]):
         side = self.network.side
         images = torch.from_numpy(np.stack([resize(view.box.cut(view.frame.rgb()), side, side) for view in views]))
         size = _BATCH if self.compute.device.type == "cpu" else 16 * _BATCH
-        return torch.cat([self.network(batch) for batch in images.split(size)])
+        return torch.cat(self._each(self.network, images.split(size)))
+
+
+def _match(views: Sequence[View], recent: deque[_Seen]) -> tuple[dict[View, _Seen], list[View]]:
+    """What stands for each view, and the views that nothing stood for until now."""
+    matches, new = {}, []
+    for view in views:
+        seen = next((seen for seen in reversed(recent) if seen.stands_for(view)), None)
+        if seen:
+            recent.remove(seen)
+        else:
+            new.append(view)
+        matches[view] = seen or _Seen(view.thumb, view.frame.time)
+        recent.append(matches[view])
+    return matches, new
 
 
 def _tokens(views: Sequence[View], embeddings: Sequence[Tensor], dim: int) -> Tensor:

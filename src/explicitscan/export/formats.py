@@ -35,6 +35,7 @@ PLAYER_FORMATS = ("edl", "nfo")
 # How each format begins when we write it, and another program's file of that format doesn't.
 _SIGNATURES = (
     r'\s*\{\s*"format_version":\s*\d+,\s*"complete":',
+    r'\{"type": "(segment|ongoing|gap|end)", "(start|complete)":',
     r"(?s)\s*<!doctype html>.{,4096}? · explicitscan</title>",
     "\ufeff?path,start,end,kind,category,score,severity,summary,evidence,rating\\b",
     "\ufeff?film,rating,min_age,decision,reasons,gaps,review\\b",

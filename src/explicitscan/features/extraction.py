@@ -1,9 +1,9 @@
-"""Runs the encoders over a source, a few windows at a time."""
+"""Runs the encoders over a source, with several windows side by side."""
 
-from collections import defaultdict, deque
 from collections.abc import Callable, Collection, Generator, Iterable, Mapping, Sequence
-from contextlib import closing
-from dataclasses import dataclass
+from contextlib import closing, nullcontext
+from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import compress, islice
 from typing import Any
 
@@ -11,23 +11,32 @@ import torch
 
 from explicitscan.encoders.audio import AudioEncoder
 from explicitscan.encoders.base import Reads
+from explicitscan.encoders.memory import Memory
 from explicitscan.errors import unknown
+from explicitscan.features.conveyor import convey
 from explicitscan.features.encoded import Encoded, Line, Timed
 from explicitscan.features.reading import Reader, timed
 from explicitscan.features.streams import Stream
-from explicitscan.media import Media
+from explicitscan.features.waiting import SpeechWaiter
+from explicitscan.media import Frame, Media
 from explicitscan.results import Utterance
 from explicitscan.segmenter import Segmenter, Window
 from explicitscan.speech import singing
 from explicitscan.speech.dialogue import Dialogue
 from explicitscan.speech.transcriber import Transcriber
 from explicitscan.speech.unchecked import UncheckedLanguages, has_shipped_list
+from explicitscan.stopping import StoppedError
+from explicitscan.threads import Crew, Workers, workers_for
+from explicitscan.timing import timed_items, timing
 
-#: Each stream's own notes on one source, so that it can reuse work.
-Memory = defaultdict[str, dict[str, Any]]
 #: Says which of some windows, as far as they are encoded, deserve dearer streams.
 Deserving = Callable[[Sequence[Encoded]], Sequence[bool]]
 SecondLook = tuple[Collection[str], Deserving]
+#: For the first look and then each second one, the streams' places in the queue for their notes.
+_Memories = Sequence[Mapping[str, Memory]]
+_Pairs = list[tuple[Window, Encoded]]
+# How many seconds of the source are scored at a time, and how many a GPU is given at a time.
+_GROUP_SECONDS, _GPU_SECONDS = 8, 32
 
 
 @dataclass(frozen=True)
@@ -42,6 +51,7 @@ class Extractor:
     streams: Mapping[str, Stream]
     transcriber: Transcriber
     step: float | None = None
+    workers: Workers = field(default_factory=workers_for)
 
     def split(self, windows: Iterable[Encoded]) -> list[Encoded]:
         """Encoded windows as they are scored."""
@@ -77,6 +87,7 @@ class Extractor:
         patience: float = 120.0,
         looks: Sequence[SecondLook] = (),
         is_checked: Callable[[str], bool] = has_shipped_list,
+        keep: Callable[[Sequence[Frame]], object] | None = None,
     ) -> Generator[list[Encoded], None, None]:
         """Yield the source's windows in order, with the streams in `names`.
 
@@ -86,37 +97,91 @@ class Extractor:
             patience: How many seconds of the source speech may wait to be batched.
             looks: Those of `names` that only some windows get.
             is_checked: Whether a language's swearing is checked. With `listen`, what is said in any other is a gap.
+            keep: Is shown each window's frames, on any thread.
         """
         unchecked = UncheckedLanguages(media, is_checked if listen else lambda _: True)
-        listen = listen or bool(self.select(names, "speech"))
+        speech = None
+        if listen or self.select(names, "speech"):
+            ears = next((stream.name for stream in self.select(names, "sound") if _serves_singing(stream)), "")
+            speech = SpeechWaiter(media, Dialogue(self.transcriber, patience), self._reader(names), unchecked, ears)
         seen = self.select(names, "picture")
-        on_gpu = any(stream.encoder.compute.device.type != "cpu" for stream in seen)
-        size = max(1, round((32 if on_gpu else 8) / self.segmenter.window))
-        reader = self._reader(names)
-        ears = next((stream.name for stream in self.select(names, "sound") if _serves_singing(stream)), "")
-        speech = _Speech(media, Dialogue(self.transcriber, patience), reader, unchecked, ears) if listen else None
-        memory: Memory = defaultdict(dict)
-        with closing(self.segmenter.windows(media, picture=watch or bool(seen), subtitles=listen)) as windows:
+        on_gpu = any(stream.encoder.compute.device.type != "cpu" for stream in seen) and not media.arriving
+        size = self._count(_GPU_SECONDS) if on_gpu else 1
+        media.decoders = self.workers.decoders
+        windows = self.segmenter.windows(media, picture=watch or bool(seen), subtitles=bool(speech))
+        # An encoder of the user's own may block, so it doesn't get the threads that other scans share.
+        shared = all(stream.encoder.concurrent for stream in self.select(names))
+        at_once = 2 if on_gpu else self.workers.count + 1
+        crew = self.workers if shared else Crew(self.workers.count)
+        tasks = self._tasks(timed_items("decoding", windows), size, names, looks, keep)
+        results = convey(tasks, crew, at_once, self._count(patience / 2) // size)
+        return self.workers.steps(self._gather(results, speech, 1 if media.arriving else self._count(_GROUP_SECONDS)))
+
+    def _count(self, seconds: float) -> int:
+        return max(1, round(seconds / self.segmenter.window))
+
+    def _tasks(
+        self,
+        windows: Generator[Window, None, None],
+        size: int,
+        names: Collection[str],
+        looks: Sequence[SecondLook],
+        keep: Callable[[Sequence[Frame]], object] | None,
+    ) -> Generator[Callable[[], _Pairs], None, None]:
+        @torch.no_grad()
+        def encode(batch: list[Window], memories: _Memories) -> _Pairs:
+            for window in batch if keep else ():
+                keep(window.frames)  # type: ignore[misc]
+            encoded = self._encode(batch, looks, memories)
+            # Frames are large, and must not be held while the result waits.
+            return list(zip((replace(window, frames=()) for window in batch), encoded, strict=True))
+
+        memories = _memories(names, looks)
+        with closing(windows):
             while batch := list(islice(windows, size)):
-                with torch.no_grad():
-                    encoded = self.encode(batch, names, memory, looks)
-                    ready = speech.feed(batch, encoded) if speech else encoded
-                # Frames are large, and must not be held while the caller works.
+                yield partial(encode, batch, memories)
+                memories = [{name: memory.following() for name, memory in look.items()} for look in memories]
                 del batch
-                if ready:
-                    yield self.split(ready)
-        if speech and (ready := speech.finish()):
+
+    def _gather(
+        self, results: Generator[_Pairs, None, None], speech: SpeechWaiter | None, size: int
+    ) -> Generator[list[Encoded], None, None]:
+        """Groups have a fixed size, so that no result depends on which thread was quicker."""
+        ready: list[Encoded] = []
+        count = 0
+        try:
+            with closing(results):
+                for pairs in results:
+                    count += len(pairs)
+                    if speech:
+                        speech.feed(pairs)
+                    else:
+                        ready += (encoded for _, encoded in pairs)
+                    if count >= size:
+                        count, group, ready = 0, speech.release() if speech else ready, []
+                        if group:
+                            yield self.split(group)
+            ready = speech.finish() if speech else ready
+        except StoppedError as error:
+            # What has been seen still counts.
+            if ready := speech.abandon(str(error)) if speech else ready:
+                yield self.split(ready)
+            raise
+        if ready:
             yield self.split(ready)
 
-    def encode(
-        self, windows: Sequence[Window], names: Collection[str], memory: Memory, looks: Sequence[SecondLook] = ()
-    ) -> list[Encoded]:
+    def encode(self, windows: Sequence[Window], names: Collection[str]) -> list[Encoded]:
         """The picture and sound of some windows, with gradients if they are on."""
+        return self._encode(windows, (), _memories(names, ()))
+
+    def _encode(self, windows: Sequence[Window], looks: Sequence[SecondLook], memories: _Memories) -> list[Encoded]:
         pairs = [(window, Encoded(window.start, window.end)) for window in windows]
         encoded = [target for _, target in pairs]
-        self._fill(pairs, set(names).difference(*(dear for dear, _ in looks)), memory)
-        for dear, deserving in looks:
-            self._fill(list(compress(pairs, self.candidates(encoded, deserving))), dear, memory)
+        self._fill(pairs, memories[0])
+        for (_, deserving), dear in zip(looks, memories[1:], strict=True):
+            with timing("scoring"):
+                chosen = list(compress(pairs, self.candidates(encoded, deserving)))
+            self._fill(chosen, dear)
         return encoded
 
     def lines(self, utterances: Sequence[Utterance], names: Collection[str]) -> list[Line]:
@@ -126,14 +191,22 @@ class Extractor:
     def _reader(self, names: Collection[str]) -> Reader:
         return Reader(self.select(names, "speech"), self.transcriber.translates_well)
 
-    def _fill(self, pairs: Sequence[tuple[Window, Encoded]], names: Collection[str], memory: Memory) -> None:
-        for stream in self.select(names):
-            encoder = stream.encoder
+    def _fill(self, pairs: _Pairs, memories: Mapping[str, Memory]) -> None:
+        for stream in self.select(memories):
+            if stream.reads == "speech":
+                continue
+            encoder, memory = stream.encoder, memories[stream.name]
             work = [(window, *slot) for window, target in pairs for slot in _slots(stream.reads, window, target)]
-            prepared = [encoder.prepare(item) for _, item, _ in work]
-            results = encoder.run(prepared, memory[stream.name])
+            with nullcontext() if encoder.concurrent else memory.turn(), timing(stream.name):
+                prepared = [encoder.prepare(item) for _, item, _ in work]
+                results = encoder.run(prepared, memory)
             for (window, item, slot), ready, tokens in zip(work, prepared, results, strict=True):
                 slot[stream.name] = timed(tokens, encoder.times(item, ready), window.end - window.start)
+
+
+def _memories(names: Collection[str], looks: Sequence[SecondLook]) -> _Memories:
+    dear = [streams for streams, _ in looks]
+    return [{name: Memory() for name in look} for look in (set(names).difference(*dear), *dear)]
 
 
 def _serves_singing(stream: Stream) -> bool:
@@ -145,50 +218,6 @@ def _slots(reads: Reads, window: Window, target: Encoded) -> list[tuple[Any, dic
     """What an encoder is given of a window, each with the place for its tokens."""
     if reads == "picture":
         return [(window, target.picture)] if window.frames else []
-    sounds = [sound for sound in window.distinct_sounds if sound is not None] if reads == "sound" else []
+    sounds = [sound for sound in window.distinct_sounds if sound is not None]
     target.sound += ({} for _ in sounds[len(target.sound) :])
     return list(zip(sounds, target.sound, strict=False))
-
-
-class _Speech:
-    """Holds encoded windows back until what is said in them is known.
-
-    Args:
-        ears: The name of a stream whose tokens the search for singing can use.
-    """
-
-    def __init__(
-        self, media: Media, dialogue: Dialogue, reader: Reader, unchecked: UncheckedLanguages, ears: str
-    ) -> None:
-        self._ears = ears
-        self._media, self._dialogue, self._reader, self._unchecked = media, dialogue, reader, unchecked
-        self._waiting: deque[Encoded] = deque()
-        self._lines: dict[Utterance, Line] = {}
-        dialogue.read(media.subtitles())
-
-    def feed(self, windows: Sequence[Window], encoded: Sequence[Encoded]) -> list[Encoded]:
-        for window, target in zip(windows, encoded, strict=True):
-            self._dialogue.listen(window, [track[self._ears].tokens for track in target.sound if self._ears in track])
-        self._waiting += encoded
-        return self._release()
-
-    @torch.no_grad()
-    def finish(self) -> list[Encoded]:
-        self._dialogue.finish()
-        return self._release()
-
-    def _release(self) -> list[Encoded]:
-        for start, end in self._dialogue.take_unheard():
-            self._media.lose(start, end, "a voice could not be made out", "speech", lasting=True)
-        ready = []
-        while self._waiting and self._waiting[0].end <= self._dialogue.settled:
-            ready.append(self._waiting.popleft())
-        said = [self._dialogue.said_in(window.start, window.end) for window in ready]
-        new = [x for x in dict.fromkeys(x for group in said for x in group) if x not in self._lines]
-        self._unchecked.add(new)
-        lines = self._lines | dict(zip(new, self._reader.lines(new, self._dialogue.upcoming), strict=True))
-        for window, group in zip(ready, said, strict=True):
-            window.speech = [lines[utterance] for utterance in group]
-            # A line that runs on into the next window is the same line there.
-            self._lines = dict(zip(group, window.speech, strict=True))
-        return ready

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 import torch
 from torch import Tensor
 
+from explicitscan.encoders.memory import Memory
 from explicitscan.features.encoded import Line, Timed
 from explicitscan.features.streams import Stream
 from explicitscan.results import Utterance
@@ -53,7 +54,7 @@ class Reader:
         encoder, known = stream.encoder, self._known[stream.name]
         wanted = dict.fromkeys(key for group in groups for key in group)
         new = [key for key in wanted if key not in known]
-        tokens = dict(zip(new, encoder.run([encoder.prepare(text) for _, text in new], {}), strict=True))
+        tokens = dict(zip(new, encoder.run([encoder.prepare(text) for _, text in new], Memory()), strict=True))
         tokens |= {key: known.pop(key) for key in wanted if key in known}
         self._known[stream.name] = dict(list(known.items())[-_REMEMBERED:]) | tokens
         return self._known[stream.name]

@@ -13,6 +13,7 @@ from explicitscan.hub import ranges
 from explicitscan.hub.meter import downloading, relay_to
 from explicitscan.hub.towers import Tower, file_of, towers_of
 from explicitscan.progress import reporting
+from explicitscan.threads import unstoppable
 
 T = TypeVar("T")
 
@@ -150,10 +151,12 @@ class Lazy(Generic[T]):
         self._value: list[T] = []
 
     def get(self, build: Callable[[], T]) -> T:
-        if not self._value:
-            with LOADING:
-                if not self._value:
-                    self._value.append(build())
+        return self._value[0] if self._value else unstoppable(lambda: self._build(build))
+
+    def _build(self, build: Callable[[], T]) -> T:
+        with LOADING:
+            if not self._value:
+                self._value.append(build())
         return self._value[0]
 
     def __reduce__(self) -> tuple[type, tuple[()]]:

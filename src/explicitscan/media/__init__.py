@@ -2,6 +2,7 @@
 
 from explicitscan.media.base import SAMPLE_RATE, Frame, Media, Sound
 from explicitscan.media.clip import Clip
+from explicitscan.media.live.feed import Feed
 from explicitscan.media.opening import MediaSource, open_media
 
-__all__ = ["SAMPLE_RATE", "Clip", "Frame", "Media", "MediaSource", "Sound", "open_media"]
+__all__ = ["SAMPLE_RATE", "Clip", "Feed", "Frame", "Media", "MediaSource", "Sound", "open_media"]

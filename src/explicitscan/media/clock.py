@@ -20,6 +20,9 @@ def declared_duration(container: InputContainer) -> float | None:
     """The length in the header, unless it is only a guess from the bit rate."""
     if not container.duration or container.duration < 0 or container.duration_estimation_method == "bitrate":
         return None
+    # A recorder that writes to a pipe can only put a huge placeholder here.
+    if container.format.name == "wav" and (container.size or 0) <= 0:
+        return None
     seconds = container.duration / av.time_base
     # These count from timestamp zero rather than from the first packet.
     if container.format.name.startswith(("matroska", "nut", "asf")):

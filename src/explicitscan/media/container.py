@@ -1,8 +1,10 @@
 """Opening a container safely, within limits, and choosing its streams."""
 
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import cache
+from typing import Any
 
 import av
 from av.container import InputContainer
@@ -32,25 +34,37 @@ def open_container(file: SharedFile, name: str, start: int = 0) -> InputContaine
     """Open the bytes from `start` on for reading. The container can reach nothing but `file`."""
     if not file.size:
         raise MediaError(f"{name}: the file is empty.")
-    try:
+    with _explained(file, name):
         if file.read_at(start, 3) != b"\xff\xd8\xff":
-            return _open(file, start)
+            return _open(Cursor(file, start))
         # FFmpeg takes a small photo for whatever is appended to it, or for nothing at all.
         with suppress(av.FFmpegError):
-            container = _open(file, start)
+            container = _open(Cursor(file, start))
             if "jpeg" in container.format.name:
                 return container
             container.close()
-        return _open(file, start, "jpeg_pipe")
+        return _open(Cursor(file, start), "jpeg_pipe")
+
+
+def open_stream(reader: object, file: SharedFile, name: str, options: Mapping[str, str]) -> InputContainer:
+    """Open something that has only `read`. `file` holds what has been read of it."""
+    with _explained(file, name):
+        return _open(reader, options=options)
+
+
+@contextmanager
+def _explained(file: SharedFile, name: str) -> Iterator[None]:
+    try:
+        yield
     except av.FFmpegError as error:
         raise MediaError(f"{name}: {_why_unreadable(file, error)}.") from error
     except OSError as error:
         raise MediaError(f"{name}: reading failed: {error}.") from error
 
 
-def _open(file: SharedFile, start: int, format: str | None = None) -> InputContainer:
+def _open(reader: Any, format: str | None = None, options: Mapping[str, str] | None = None) -> InputContainer:
     return av.open(
-        Cursor(file, start),
+        reader,
         "r",
         format,
         buffer_size=1 << 17,
@@ -60,6 +74,7 @@ def _open(file: SharedFile, start: int, format: str | None = None) -> InputConta
             "format_whitelist": _allowed_formats(),
             # One over, so that the limit can be named when it is passed.
             "max_streams": str(MAX_STREAMS + 1),
+            **(options or {}),
         },
     )
 

@@ -1,8 +1,8 @@
 """One pass through a container's packets, on a player's clock, that goes on after damage."""
 
 import math
-from collections.abc import Collection, Generator, Iterator
-from itertools import islice
+from collections.abc import Callable, Collection, Generator, Iterator
+from itertools import count, islice, takewhile
 from typing import Any
 
 import av
@@ -14,7 +14,9 @@ from explicitscan.media.clock import Clock, restarts_clock
 from explicitscan.media.damage.framing import Framing
 from explicitscan.media.damage.holes import HoleFinder
 from explicitscan.media.damage.integrity import SKIPPED, IntegrityCheck
+from explicitscan.media.shared_file import SharedFile
 from explicitscan.media.video_decoding import TimedPacket
+from explicitscan.stopping import check
 
 # A demuxer that gives up looking for its next packet has searched at least this far.
 _LEAST_SEARCH = 1 << 15
@@ -27,8 +29,13 @@ def read_packets(
     framing: Framing,
     integrity: IntegrityCheck | None,
     limit: int | None = None,
+    paused: Callable[[], bool] = lambda: False,
 ) -> Generator[TimedPacket, None, None]:
-    """The restamped packets of some streams, among the first `limit`. What can't be read is recorded in `media`."""
+    """The restamped packets of some streams, among the first `limit`. What can't be read is recorded in `media`.
+
+    Args:
+        paused: Whether a live feed has just resumed, so that a leap in its timestamps is real time.
+    """
     clock, holes = Clock(container), HoleFinder(framing)
     # A clock that can restart needs to see every stream.
     watched = [s for s in container.streams if integrity or restarts_clock(container) or s.index in indexes]
@@ -37,12 +44,13 @@ def read_packets(
             stream.discard = Discard.all
     latest, failure = 0.0, None
     try:
-        for packet in islice(_demux(container, watched), limit):
+        for packet in islice(_demux(container, watched, framing.file), limit):
+            check()
             if isinstance(packet, av.FFmpegError):
                 failure = packet
                 continue
             after_hole = holes.follows_hole(packet)
-            time = clock.restamp(packet, after_hole)
+            time = clock.restamp(packet, after_hole or paused())
             # What a demuxer held back comes out after its failure, and doesn't show that reading went on.
             if failure and time is not None and time > latest + 0.5:
                 media.lose(latest, time, SKIPPED)
@@ -60,9 +68,11 @@ def read_packets(
         media.lose(latest, math.inf, f"the rest can't be read ({error.strerror or error})")
 
 
-def _demux(container: InputContainer, streams: list[Stream]) -> Iterator["av.Packet[Any] | av.FFmpegError"]:
+def _demux(
+    container: InputContainer, streams: list[Stream], file: SharedFile
+) -> Iterator["av.Packet[Any] | av.FFmpegError"]:
     """Packets, and errors where they happen. A demuxer that is asked again searches on from where it stopped."""
-    for _ in range((container.size or 0) // _LEAST_SEARCH + 2):
+    for _ in takewhile(lambda tries: tries < file.size // _LEAST_SEARCH + 2, count()):
         try:
             yield from (packet for packet in container.demux(*streams) if packet.size)
         except av.FFmpegError as error:

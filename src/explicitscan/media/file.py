@@ -1,34 +1,30 @@
 """Encoded media, read through PyAV."""
 
 import math
-import os
-from collections.abc import Collection, Generator
+from collections.abc import Collection, Generator, Iterator
+from contextlib import closing, contextmanager
 from functools import cached_property
 from pathlib import Path
-from typing import cast
 
-import av
 from av.container import InputContainer
 
-from explicitscan.media.base import MODALITIES, Frame, Media, Sound, tick
-from explicitscan.media.clock import declared_duration
-from explicitscan.media.container import choose_streams, open_container
+from explicitscan.media.base import Frame
+from explicitscan.media.container import open_container
 from explicitscan.media.damage.appended import has_trailer
 from explicitscan.media.damage.framing import framing_of
-from explicitscan.media.damage.integrity import IntegrityCheck
+from explicitscan.media.damage.integrity import IntegrityCheck, record_change
 from explicitscan.media.demuxing import read_packets
-from explicitscan.media.picture import FrameWrapper
+from explicitscan.media.encoded import EncodedMedia, Reading
 from explicitscan.media.seeking import Seeker
 from explicitscan.media.shared_file import SharedFile
-from explicitscan.media.sound import SoundDecoder, to_mono
 from explicitscan.media.subtitles import closed_captions
 from explicitscan.media.subtitles.cues import CueCollector
 from explicitscan.media.subtitles.sidecars import content_hash, find_sidecars, sidecar_hashes
 from explicitscan.media.video_decoding import TimedPacket, VideoDecoder
-from explicitscan.results import Source, Utterance
+from explicitscan.results import Utterance
 
 
-class FileMedia(Media):
+class FileMedia(EncodedMedia):
     """Each stream gets a container of its own, so memory doesn't depend on how the file is interleaved."""
 
     def __init__(self, file: SharedFile, name: str, path: Path | None) -> None:
@@ -37,35 +33,17 @@ class FileMedia(Media):
         self._file = file
         self._seeker: Seeker | None = None
         self._sidecar_hashes: list[str] | None = None
-        self._size: tuple[int, int] | tuple[None, None] = (None, None)
         with self.open() as container:
-            self.streams = streams = choose_streams(container, name)
-            self.has_picture = streams.picture is not None
-            self.sound_tracks = len(streams.sound)
-            self.expected_duration = declared_duration(container)
-            self.still = container.format.name.endswith(("_pipe", "jpeg_mpf"))
+            self._read_header(container)
             self._framing = framing_of(container.format.name, file)
-            tags = [container.metadata, *(stream.metadata for stream in container.streams)]
-            self._timecode = next((v for tag in tags for k, v in tag.items() if k.lower() == "timecode"), None)
-            self._picture_codec = self.picture_stream(container).cctx.codec.canonical_name if self.has_picture else ""
-            self.frame_rate = None
-            if self.has_picture and not self.still:
-                self.frame_rate = float(self.picture_stream(container).guessed_rate or 0) or None
-            for stream in streams.undecodable:
-                side = None if stream.index in streams.main else stream.index
-                cause = f"stream {stream.index} has no decoder"
-                self.lose(0, math.inf, cause, MODALITIES[stream.type], side, lasting=True)
-            for index in streams.extra_pictures:
-                cause = f"stream {index} is a further picture track, which is not examined"
-                self.lose(0, math.inf, cause, "picture", index, lasting=True)
-        if streams.cover_art:
-            self.note("Cover art was not examined.")
 
     def open(self) -> InputContainer:
         return open_container(self._file, self.name)
 
-    def picture_stream(self, container: InputContainer) -> av.VideoStream:
-        return cast(av.VideoStream, container.streams[cast(int, self.streams.picture)])
+    @contextmanager
+    def _reading(self, index: int, check: bool) -> Iterator[Reading]:
+        with self.open() as container, closing(self.packets(container, [index], check=check)) as packets:
+            yield container.streams[index], packets
 
     def packets(
         self, container: InputContainer, indexes: Collection[int], *, check: bool = False
@@ -80,27 +58,6 @@ class FileMedia(Media):
     def _has_trailer(self) -> bool:
         return has_trailer(self._file)
 
-    def frames(self, rate: float) -> Generator[Frame, None, None]:
-        if self.streams.picture is None:
-            return
-        with self.open() as container:
-            stream = self.picture_stream(container)
-            decoder = VideoDecoder(self, stream, rate)
-            wrap = FrameWrapper(stream)
-            last_tick, passed = None, None
-            for frame, time in decoder.decode_all(self.packets(container, [stream.index], check=True)):
-                # In a slide show, a frame that falls between two steps may then stay on screen.
-                if passed and time - passed[1] > 1.5 / rate:
-                    yield wrap(*passed)
-                passed = (frame, time) if tick(time, rate) == last_tick else None
-                if not passed:
-                    last_tick = tick(time, rate)
-                    sampled = wrap(frame, time)
-                    self._size = wrap.first_size
-                    yield sampled
-            if passed and decoder.end - passed[1] > 1.5 / rate:
-                yield wrap(*passed)
-
     def frame_at(self, time: float) -> Frame | None:
         if self.streams.picture is None:
             return None
@@ -113,20 +70,13 @@ class FileMedia(Media):
     def _second_look(self) -> "FileMedia":
         """The same file, for reading that must not add to the scan's record."""
         second = FileMedia(self._file, self.name, None)
-        second._framing = self._framing
+        second.decoders = self.decoders
         return second
 
     def close(self) -> None:
         if self._seeker:
             self._seeker.close()
             self._seeker = None
-
-    def sound(self, track: int) -> Generator[Sound, None, None]:
-        with self.open() as container:
-            stream = cast(av.AudioStream, container.streams[self.streams.sound[track]])
-            packets = self.packets(container, [stream.index], check=track == 0)
-            decoder = SoundDecoder(self, stream, side_track=stream.index not in self.streams.main)
-            yield from to_mono(self, decoder.decode_all(packets))
 
     def subtitles(self) -> list[Utterance]:
         return list(self._cues)
@@ -161,7 +111,7 @@ class FileMedia(Media):
                     yield from closed_captions.captions_in_packets(packets)
 
     def recheck(self) -> None:
-        self._recheck_file(self._file)
+        record_change(self, self._file)
         if self._sidecar_hashes and self._sidecar_hashes != sidecar_hashes(self.sidecars):
             self.lose(0, math.inf, "a subtitle file changed during the scan", "subtitles")
 
@@ -178,12 +128,5 @@ class FileMedia(Media):
             self._sidecar_hashes = sidecar_hashes(self.sidecars)
         return self._sidecar_hashes
 
-    def content_hash(self) -> str:
-        return content_hash(self.sha256, self._hash_sidecars())
-
-    def describe(self) -> Source:
-        path = os.path.abspath(self.path) if self.path else None
-        width, height = self._size
-        return Source(
-            path, self.sha256, self.duration, self.frame_rate, self._timecode, width, height, self.content_hash()
-        )
+    def digests(self) -> tuple[str, str]:
+        return self.sha256, content_hash(self.sha256, self._hash_sidecars())

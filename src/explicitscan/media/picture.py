@@ -54,45 +54,47 @@ def display_matrix(frame: av.VideoFrame) -> list[int] | None:
     return None if data is None else np.frombuffer(bytes(data), np.int32).tolist()
 
 
+@dataclass(frozen=True)
+class Look:
+    """How a frame's pixels are to be shown. `width` and `height` are in square pixels, before any turn."""
+
+    geometry: Geometry
+    width: float
+    height: int
+    interlaced: bool
+    transfer: int
+
+
 class DecodedFrame(Frame):
     """Keeps the decoder's own pixels until an encoder asks for them."""
 
-    def __init__(self, frame: av.VideoFrame, time: float, geometry: Geometry, scaler: VideoReformatter) -> None:
-        self.time = time
-        self._geometry = geometry
-        self._size = frame.width * geometry.pixel_aspect, frame.height
-        self._interlaced = frame.interlaced_frame
-        self._transfer = frame.color_trc
-        if frame.width * frame.height > 2048 * 1200:
-            # A window of 4K frames would take hundreds of megabytes. Shrinking blends the fields too.
-            width, height = fit(frame.width, frame.height, RGB_SIDE)
-            frame = scaler.reformat(frame, width, height, interpolation="AREA", threads=1)
-            self._interlaced = False
-        self._frame = frame
+    def __init__(self, pixels: av.VideoFrame, time: float, look: Look) -> None:
+        self.pixels, self.time, self.look = pixels, time, look
 
     def rgb(self, side: int = RGB_SIDE) -> np.ndarray:
-        hdr = self._transfer in _HDR
+        hdr = self.look.transfer in _HDR
         image = self._convert("rgb48le" if hdr else "rgb24")
         image = self._scale(image, side)
-        return self._geometry.upright(_tone_map(image, self._transfer) if hdr else image)
+        return self.look.geometry.upright(_tone_map(image, self.look.transfer) if hdr else image)
 
     def _gray(self) -> np.ndarray:
-        frame = self._frame
+        frame, look = self.pixels, self.look
         if frame.format.name in _PLAIN_LUMA:
             plane: Any = frame.planes[0]
             luma = np.frombuffer(plane, np.uint8).reshape(-1, plane.line_size)[: frame.height, : frame.width]
             full_range = frame.color_range == ColorRange.JPEG or frame.format.name.startswith("yuvj")
         else:
             luma, full_range = self._convert("gray"), True
-        return self._geometry.upright(cv2.LUT(self._scale(luma, GRAY_SIDE), _levels(full_range, self._transfer)))
+        return look.geometry.upright(cv2.LUT(self._scale(luma, GRAY_SIDE), _levels(full_range, look.transfer)))
 
     def _convert(self, format: str) -> np.ndarray:
         # A scaler of its own makes this safe in any thread.
-        converted = VideoReformatter().reformat(self._frame, format=format, dst_color_range="JPEG", threads=1)
+        converted = VideoReformatter().reformat(self.pixels, format=format, dst_color_range="JPEG", threads=1)
         return np.asarray(converted.to_ndarray())
 
     def _scale(self, image: np.ndarray, side: int) -> np.ndarray:
-        return resize(_deinterlace(image) if self._interlaced else image, *fit(*self._size, side))
+        size = fit(self.look.width, self.look.height, side)
+        return resize(_deinterlace(image) if self.look.interlaced else image, *size)
 
 
 def _deinterlace(image: np.ndarray) -> np.ndarray:
@@ -120,7 +122,14 @@ class FrameWrapper:
             if self._form is None:
                 self.first_size = self._geometry.shown_size(frame)
             self._form = form
-        return DecodedFrame(frame, time, self._geometry, self._scaler)
+        huge = frame.width * frame.height > 2048 * 1200
+        width, interlaced = frame.width * self._geometry.pixel_aspect, bool(frame.interlaced_frame) and not huge
+        look = Look(self._geometry, width, frame.height, interlaced, int(frame.color_trc))
+        if huge:
+            # A window of 4K frames would take hundreds of megabytes. Shrinking blends the fields too.
+            size = fit(frame.width, frame.height, RGB_SIDE)
+            frame = self._scaler.reformat(frame, *size, interpolation="AREA", threads=1)
+        return DecodedFrame(frame, time, look)
 
 
 def _linear_light(signal: np.ndarray, transfer: int) -> np.ndarray:

@@ -9,6 +9,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import IO, Literal, NamedTuple
 
+from explicitscan.stopping import check
+
 Change = Literal["grown", "rewritten"]
 _BLOCK = 1 << 20
 
@@ -48,6 +50,7 @@ class SharedFile:
     def blocks(self, start: int = 0, overlap: int = 0) -> Iterator[tuple[int, bytes]]:
         """Positions and bytes up to the end. Whatever is at most `overlap` long lies whole in some block."""
         while block := self.read_at(start, _BLOCK + overlap):
+            check()
             yield start, block
             start += len(block) - overlap if len(block) > overlap else len(block)
 

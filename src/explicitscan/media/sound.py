@@ -7,10 +7,12 @@ from typing import Any
 import av
 import numpy as np
 
-from explicitscan.media.base import SAMPLE_RATE, Media, Sound
+from explicitscan.media.base import SAMPLE_RATE, Lull, Media, Sound
 
 DAMAGED = "the sound is damaged"
-_BLOCK = SAMPLE_RATE // 2
+BLOCK = SAMPLE_RATE // 2
+#: For sound that is still arriving, since a window waits for the block that ends it.
+PROMPT_BLOCK = SAMPLE_RATE // 8
 _JITTER_SECONDS = 0.08
 
 
@@ -88,33 +90,54 @@ class SoundDecoder:
         return stamped
 
 
-def to_mono(media: Media, frames: Iterable[tuple[av.AudioFrame, float]]) -> Iterator[Sound]:
-    """Resample timed frames, starting afresh at each gap and each change of format."""
-    resampler, form = None, None
-    expected = position = 0.0
+class Resampler:
+    """Resamples timed frames, starting afresh at each gap and each change of format.
 
-    def blocks(frame: av.AudioFrame | None) -> Iterator[Sound]:
-        nonlocal position
-        if resampler is None:
-            return
+    Args:
+        block: How many samples it gives at a time.
+    """
+
+    def __init__(self, media: Media, block: int = BLOCK) -> None:
+        self._media, self._block = media, block
+        self._resampler: av.AudioResampler | None = None
+        self._form: tuple[int, str, str] | None = None
+        self._expected = self._position = 0.0
+
+    def feed(self, frame: av.AudioFrame, time: float) -> Iterator[Sound]:
+        form = (frame.sample_rate, frame.format.name, frame.layout.name)
+        if form != self._form or time > self._expected + _JITTER_SECONDS / 2:
+            yield from self.flush()
+            self._resampler = av.AudioResampler("flt", frame.layout, SAMPLE_RATE, self._block, threads=1)
+            self._form, self._position = form, time
+        self._expected = time + frame.samples / frame.sample_rate
+        frame.pts = None
+        yield from self._blocks(frame)
+
+    def flush(self) -> Iterator[Sound]:
+        yield from self._blocks(None)
+        self._resampler = self._form = None
+
+    def rest(self, lull: Lull) -> Iterator[Sound | Lull]:
+        """Pass a lull on, after whatever came before it."""
+        if lull.time > self._expected:
+            yield from self.flush()
+        yield lull
+
+    def _blocks(self, frame: av.AudioFrame | None) -> Iterator[Sound]:
         try:
-            resampled = resampler.resample(frame)
+            resampled = self._resampler.resample(frame) if self._resampler else []
         except (av.FFmpegError, ValueError):
-            media.lose(position, expected, DAMAGED, "sound")
+            self._media.lose(self._position, self._expected, DAMAGED, "sound")
             return
         for block in resampled:
             samples = block.to_ndarray().reshape(block.samples, -1)
-            sound = Sound(position, downmix(samples), _tamed(samples).T if samples.shape[1] > 1 else None)
-            position = sound.end
+            sound = Sound(self._position, downmix(samples), _tamed(samples).T if samples.shape[1] > 1 else None)
+            self._position = sound.end
             yield sound
 
+
+def to_mono(media: Media, frames: Iterable[tuple[av.AudioFrame, float]]) -> Iterator[Sound]:
+    resampler = Resampler(media)
     for frame, time in frames:
-        new_form = (frame.sample_rate, frame.format.name, frame.layout.name)
-        if new_form != form or time > expected + _JITTER_SECONDS / 2:
-            yield from blocks(None)
-            resampler = av.AudioResampler("flt", frame.layout, SAMPLE_RATE, _BLOCK, threads=1)
-            form, position = new_form, time
-        expected = time + frame.samples / frame.sample_rate
-        frame.pts = None
-        yield from blocks(frame)
-    yield from blocks(None)
+        yield from resampler.feed(frame, time)
+    yield from resampler.flush()

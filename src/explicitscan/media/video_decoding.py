@@ -1,7 +1,6 @@
 """Video packets become timed frames, and damage becomes gaps."""
 
 import math
-import os
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -9,6 +8,7 @@ import av
 
 from explicitscan.media.base import Media, tick
 from explicitscan.media.container import MAX_PIXELS
+from explicitscan.threads import decoder_threads
 
 DAMAGED = "the picture is damaged"
 # Frames this large are halved before anything looks at them, which smooths block edges as the loop filter would.
@@ -28,11 +28,11 @@ class VideoDecoder:
         self._codec.thread_type = "NONE" if media.still else "AUTO"
         # A still's decoder paints over a missing end unless it is told not to.
         self._codec.options = {"max_pixels": str(MAX_PIXELS), **({"err_detect": "explode"} if media.still else {})}
-        if rate is not None:
-            # A skipped frame leaves its thread idle, so there are more threads than cores.
-            self._codec.thread_count = min(2 * (os.cpu_count() or 1) + 2, 16)
-            if min(self._codec.width, self._codec.height) >= _LARGE and self._codec.name in ("h264", "hevc"):
-                self._codec.options["skip_loop_filter"] = "all"
+        threads = media.decoders or (decoder_threads() if rate else 0)
+        # Each thread holds a frame back, and a live picture mustn't be late by more than a fifth of a second.
+        self._codec.thread_count = min(threads, int((media.frame_rate or 25) / 5) or 1) if media.arriving else threads
+        if rate and min(self._codec.width, self._codec.height) >= _LARGE and self._codec.name in ("h264", "hevc"):
+            self._codec.options["skip_loop_filter"] = "all"
         self._unit = float(stream.time_base)
         # AVI stores only the decoding order, so its packets don't say when they are shown.
         self._rate = None if stream.container.format.name == "avi" else rate

@@ -8,21 +8,35 @@ from torch import Tensor, nn
 
 from explicitscan.hub.checkpoint import Checkpoint
 from explicitscan.networks.precision import Compute
+from explicitscan.stopping import check
+from explicitscan.threads import spread
 
 _LONG = 512
 
 
 def attend(query: Tensor, key: Tensor, value: Tensor) -> Tensor:
     """Attention over `(batch, heads, tokens, dim)`."""
+    if query.device.type == "cpu" and query.shape[2] >= _LONG:
+        # One head at a time keeps long sequences in the cache.
+        heads = zip(*(x.split(1, 1) for x in (query, key, value)), strict=True)
+        return torch.cat(spread(lambda head: _attend(*head), heads), 1)
+    return _attend(query, key, value)
+
+
+def _attend(query: Tensor, key: Tensor, value: Tensor) -> Tensor:
     if query.device.type != "cpu" or query.dtype != torch.bfloat16:
         return F.scaled_dot_product_attention(query, key, value)
     # torch's fused CPU kernel widens bfloat16 to float32, and takes over twice as long as plain products.
     query, key, value = (x.contiguous() for x in (query * query.shape[-1] ** -0.5, key, value))
-    if query.shape[2] < _LONG:
-        return torch.softmax(query @ key.mT, -1) @ value
-    # One head at a time keeps long sequences in the cache.
-    heads = zip(query.flatten(0, 1), key.flatten(0, 1), value.flatten(0, 1), strict=True)
-    return torch.stack([torch.softmax(q @ k.T, -1) @ v for q, k, v in heads]).view_as(query)
+    return torch.softmax(query @ key.mT, -1) @ value
+
+
+def by_tokens(function: Callable[..., Tensor], *inputs: Tensor) -> Tensor:
+    """Apply something that treats each token alone. Free workers share a long sequence, in pieces of a fixed size."""
+    if inputs[0].device.type != "cpu" or inputs[0].shape[1] < _LONG:
+        return function(*inputs)
+    pieces = zip(*(x.split(_LONG // 2, 1) for x in inputs), strict=True)
+    return torch.cat(spread(lambda piece: function(*piece), pieces), 1)
 
 
 class FeedForward(nn.Module):
@@ -56,10 +70,12 @@ class Block(nn.Module):
 
     def project(self, x: Tensor) -> Tensor:
         """Queries, keys and values, as `(3, batch, heads, tokens, dim)`."""
-        return self.qkv(self.norm(x)).unflatten(-1, (3, self.heads, -1)).permute(2, 0, 3, 1, 4)
+        check()
+        joined = by_tokens(lambda x: self.qkv(self.norm(x)), x)
+        return joined.unflatten(-1, (3, self.heads, -1)).permute(2, 0, 3, 1, 4)
 
-    def attended(self, x: Tensor) -> Tensor:
-        return x + self.out(attend(*self.project(x)).transpose(1, 2).flatten(2))
-
-    def forward(self, x: Tensor) -> Tensor:
-        return self.feed_forward(self.attended(x))
+    def forward(self, x: Tensor, kept: int | None = None) -> Tensor:
+        """The new states of the first `kept` tokens, or of all."""
+        query, key, value = self.project(x)
+        attended = attend(query[:, :, :kept], key, value).transpose(1, 2).flatten(2)
+        return by_tokens(lambda x, attended: self.feed_forward(x + self.out(attended)), x[:, :kept], attended)

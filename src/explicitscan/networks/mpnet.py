@@ -9,6 +9,7 @@ from torch import Tensor, nn
 
 from explicitscan.hub.checkpoint import Checkpoint
 from explicitscan.networks.precision import Compute
+from explicitscan.stopping import check
 
 # Positions are numbered from just after the padding token's id.
 _FIRST_POSITION = 2
@@ -28,6 +29,7 @@ class PostNormLayer(nn.Module):
         )
 
     def forward(self, x: Tensor, bias: Tensor) -> Tensor:
+        check()
         query, key, value = self.qkv(x).unflatten(-1, (3, self.heads, -1)).permute(2, 0, 3, 1, 4)
         x = self.attended(
             x + self.out(F.scaled_dot_product_attention(query, key, value, bias).transpose(1, 2).flatten(2))

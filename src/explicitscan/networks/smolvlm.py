@@ -14,6 +14,7 @@ from explicitscan.media.base import resize
 from explicitscan.networks.precision import Compute
 from explicitscan.networks.siglip import PatchEncoder
 from explicitscan.networks.wording import Wording
+from explicitscan.stopping import check
 
 _QUESTION = "Describe the image."
 # Its training captions that start like this are plain lists of what is in view. Left to itself, it tells a story.
@@ -38,6 +39,8 @@ class SmolVLMCaptioner(nn.Module):
         self.vision = PatchEncoder(Checkpoint(folder, "smolvlm", "idefics3") / "model.vision_model", compute)
         self.connector = compute.convert(whole.model.connector)
         self.text: Any = compute.convert(whole.model.text_model)
+        for layer in whole.model.text_model.layers:
+            layer.register_forward_pre_hook(lambda *_: check())
         self.logits = compute.linear(whole.lm_head)
 
     def _see(self, picture: np.ndarray) -> torch.Tensor:

@@ -37,9 +37,9 @@ class _CrossFrameLayer(nn.Module):
         self.write = compute.linear(layer.linear("message_fc"))
         self.exchange = Block(compute, layer.norm("message_ln", _EPSILON), layer / "message_attn", heads, nn.Identity())
 
-    def forward(self, x: Tensor, frames: int) -> Tensor:
+    def forward(self, x: Tensor, frames: int, kept: int) -> Tensor:
         messages = self.exchange(self.write(x[:, 0]).unflatten(0, (-1, frames))).flatten(0, 1)
-        return self.block.feed_forward(self.block.attended(torch.cat([x, messages[:, None]], 1))[:, :-1])
+        return self.block(torch.cat([x, messages[:, None]], 1), kept)
 
 
 class VideoTower(nn.Module):
@@ -72,7 +72,8 @@ class VideoTower(nn.Module):
         summary, places, moments = self.tables
         x = middle = self.first(torch.cat([summary.expand(len(patches), 1, -1), patches], 1) + places)
         for depth, layer in enumerate(self.layers, 1):
-            x = layer(x, clips.shape[1])
+            # Only each frame's summary is read from the last layer.
+            x = layer(x, clips.shape[1], x.shape[1] if depth < len(self.layers) else 1)
             middle = x if depth == MIDDLE else middle
         each = self.project(self.last(x[:, 0])).unflatten(0, clips.shape[:2])
         middle = F.layer_norm(middle.float(), middle.shape[-1:])

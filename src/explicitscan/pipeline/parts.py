@@ -23,6 +23,7 @@ from explicitscan.segmenter import Segmenter, Window
 from explicitscan.speech.transcriber import Transcriber
 from explicitscan.stage import ModelStage
 from explicitscan.summarizer import ChunkedSummarizer
+from explicitscan.threads import Workers
 
 
 class Parts:
@@ -42,6 +43,9 @@ class Parts:
     #: What `finetune` trains if it is not told.
     fusion: Callable[..., Fusion] | None
     device: Device
+    #: The threads that run its models.
+    workers: Workers
+    isolate: bool
 
     @property
     def video_encoder(self) -> Encoder[Window]:
@@ -65,7 +69,7 @@ class Parts:
     def extractor(self) -> Extractor:
         """The stages that turn media into tokens."""
         streams = {name: Stream(name, encoder) for name, encoder in self.streams.items()}
-        return Extractor(self.segmenter, streams, self.transcriber, step_of(self.heads))
+        return Extractor(self.segmenter, streams, self.transcriber, step_of(self.heads), self.workers)
 
     @property
     def records(self) -> dict[str, CategoryRecord]:
@@ -105,3 +109,8 @@ class Parts:
         listens = detector.listens or self.extractor.select(detector.scorer.dims, "speech")
         roles |= {role for role, used in (("transcriber", listens), ("summarizer", summarize)) if used}
         return {role: stage for role, stage in self.stages.items() if role in roles}
+
+    def load_models(self, summarize: bool) -> None:
+        """Load all that a scan may run."""
+        for stage in self.stages_in_use(summarize).values():
+            stage.warm_up()

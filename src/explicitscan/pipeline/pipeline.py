@@ -8,42 +8,48 @@ a second look at the candidates with a dearer stream. Each category's record the
 and what those do to the rating. A `Summarizer` puts them into words.
 """
 
-from collections.abc import Generator, Iterable, Mapping, Sequence
-from typing import Any
+import threading
+from collections.abc import AsyncGenerator, Callable, Generator, Iterable, Mapping, Sequence
+from functools import partial
+from typing import Any, Self
 
 import numpy as np
 
-from explicitscan import batch
+from explicitscan import batch, stopping
 from explicitscan.categories import Category, extend
 from explicitscan.datasets import Dataset
 from explicitscan.encoders.base import Encoder
-from explicitscan.errors import ExplicitScanError, IncompleteScanError
+from explicitscan.errors import ExplicitScanError
 from explicitscan.features import Features
 from explicitscan.features.streams import DEFAULT_STREAMS, MODALITIES
 from explicitscan.files import StrPath
 from explicitscan.fusion import Architecture, Fusion, architecture
 from explicitscan.hub import publishing
-from explicitscan.hub.meter import showing_downloads
-from explicitscan.media import Media, MediaSource, open_media
+from explicitscan.media import Media, MediaSource
+from explicitscan.media.scanned import ScanSource
 from explicitscan.networks.precision import Compute, Device
-from explicitscan.pipeline import assembly, encoding, storage
+from explicitscan.pipeline import assembly, awaiting, encoding, running, storage, warming
 from explicitscan.pipeline.paper import paper_options
 from explicitscan.pipeline.parts import Parts
 from explicitscan.pipeline.saved_heads import shipped_heads
 from explicitscan.pipeline.scanning import Scan
 from explicitscan.policy import Policy
-from explicitscan.progress import Progress, reporting
+from explicitscan.progress import Progress
 from explicitscan.rating import Profanity
 from explicitscan.rating.systems import system_named
-from explicitscan.report import Report, Segment
+from explicitscan.report import Gap, Report, Segment
 from explicitscan.scoring import Head
 from explicitscan.scoring.scorer import heads_for
 from explicitscan.scoring.sensitivity import check_sensitivity
 from explicitscan.segmenter import Segmenter, Window
 from explicitscan.speech.transcriber import Transcriber
 from explicitscan.summarizer import ChunkedSummarizer, Summarizer
+from explicitscan.threads import workers_for
 
-_KEPT = ("segmenter", "transcriber", "summarizer", "profanity", "heads", "fusion", "sensitivity", "rating", "device")
+_KEPT = (
+    *("segmenter", "transcriber", "summarizer", "profanity", "heads", "fusion", "sensitivity", "rating"),
+    *("device", "threads", "isolate"),
+)
 
 
 class Pipeline(Parts):
@@ -62,6 +68,8 @@ class Pipeline(Parts):
         rating: `mpa`, `tv` or `bbfc`.
         device: Where the default stages run. By default a GPU if there is one.
         precision: The default stages' arithmetic. `float32` turns the optimisations off.
+        threads: How many cores its scans may keep busy, together. By default all that the process may use.
+        isolate: Decode in another process, so that a crash or a hang in a codec is only a `MediaError`.
     """
 
     def __init__(
@@ -83,7 +91,10 @@ class Pipeline(Parts):
         rating: str = "mpa",
         device: Device = None,
         precision: str = "auto",
+        threads: int | None = None,
+        isolate: bool = True,
     ) -> None:
+        self.workers, self.isolate = workers_for(threads), isolate
         hardware: dict[str, Any] = {"device": device, "precision": precision}
         named = {"video": video_encoder, "audio": audio_encoder, "text": text_encoder}
         encoders = assembly.streams_from({**(streams or {}), **{k: v for k, v in named.items() if v}}, hardware)
@@ -121,7 +132,7 @@ class Pipeline(Parts):
         return cls(fusion=fusion, **paper_options(options))
 
     def replace(self, **options: Any) -> "Pipeline":
-        """A pipeline that shares this one's loaded models, with some of the constructor's options changed.
+        """A pipeline that shares this one's models and threads, with some of the constructor's options changed.
 
         `streams` and `thresholds` add to this one's. A threshold of None goes back to following the sensitivity.
         """
@@ -133,44 +144,89 @@ class Pipeline(Parts):
             "thresholds": {**fixed, **assembly.as_thresholds(options.get("thresholds"))},
             "categories": extend(self.categories, options.get("categories")),
         }
-        return type(self)(**current | options | added)
+        other = type(self)(**current | options | added)
+        if other.threads == self.threads:
+            other.workers = self.workers
+        return other
+
+    @property
+    def threads(self) -> int | None:
+        """The limit on its threads, if it has one."""
+        return self.workers.limit
+
+    def warm_up(self, *, summarize: bool = True) -> Self:
+        """Load and try every model that a scan may need, so that the first isn't slow.
+
+        Args:
+            summarize: False leaves the captioner out.
+
+        Raises:
+            ModelError: If one can't be fetched or loaded.
+        """
+        warming.warm_up(self, summarize)
+        return self
 
     def scan(
         self,
-        source: MediaSource | Media,
+        source: ScanSource | Media,
         *,
         summarize: bool = True,
         stop_at_first: bool | Policy = False,
         progress: Progress = False,
+        timeout: float | None = None,
+        cancel: threading.Event | None = None,
+        name: str | None = None,
     ) -> Report:
-        """Scan a path, bytes, a binary file or a `Clip`.
+        """Scan a path, bytes, a binary file, a pipe, an upload, a `Clip` or a `Feed`.
 
         Args:
             summarize: Describe each segment in words. This takes a few seconds a segment.
             stop_at_first: True stops at the first violent segment. A `Policy` stops once its answer can't get
                 stricter. The report is incomplete if anything was left.
             progress: True for a bar on stderr, or a function of the seconds done and the seconds in all.
+            timeout: Stop after so many seconds. The report then has what was found, and the rest as a gap.
+            cancel: Stop in the same way once this is set.
+            name: What errors and the log call the source.
 
         Raises:
-            MediaError: If nothing in the source can be examined.
+            MediaError: If nothing in the source can be examined, or its decoder crashes or hangs.
         """
-        scan = Scan(self, summarize, stop_at_first)
-        with open_media(source) as media, reporting(progress, media.name) as advance, showing_downloads(progress):
-            for _ in scan.segments(media, advance=advance):
-                pass
-            return scan.report(media)
+        with stopping.within(stopping.Stop(timeout, cancel, stopping.current.get())), self.workers.working():
+            return running.report_on(Scan(self, summarize, stop_at_first), source, name, self.isolate, progress)
 
-    def stream(self, source: MediaSource, *, summarize: bool = True) -> Generator[Segment, None, None]:
+    def stream(
+        self,
+        source: ScanSource,
+        *,
+        summarize: bool = True,
+        timeout: float | None = None,
+        cancel: threading.Event | None = None,
+        name: str | None = None,
+        live: bool | None = None,
+        on_gap: Callable[[Gap], object] | None = None,
+    ) -> Generator[Segment, None, None]:
         """Yield each segment as soon as it is final. Leaving the loop stops the work and releases the source.
+
+        A pipe or a `Feed` that comes in real time is live. Then speed goes before context, whatever can't be kept up
+        with is a gap, and a long event is also yielded as it begins, with `ongoing` set.
+
+        Args:
+            live: Say whether it is live. By default its pace decides.
+            on_gap: Is called with each range that could not be examined, as it is found.
 
         Raises:
             IncompleteScanError: After the last segment, if part of the source could not be examined.
         """
-        scan = Scan(self, summarize)
-        with open_media(source) as media:
-            yield from scan.segments(media, eager=True)
-            if media.gaps:
-                raise IncompleteScanError(media.name, media.gaps)
+        segments = running.segments_of(Scan(self, summarize, streaming=True), source, name, self.isolate, live, on_gap)
+        yield from self.workers.steps(segments, stopping.Stop(timeout, cancel, stopping.current.get()))
+
+    async def ascan(self, source: ScanSource | Media, **options: Any) -> Report:
+        """`scan`, without blocking the event loop. Cancelling the task stops the work and releases the source."""
+        return await awaiting.awaited(partial(self.scan, source, **options))
+
+    def astream(self, source: ScanSource, **options: Any) -> AsyncGenerator[Segment, None]:
+        """`stream`, for `async for`. Cancelling the task stops the work and releases the source."""
+        return awaiting.each(self.stream(source, **options))
 
     def scan_many(self, sources: Iterable[MediaSource], **options: Any) -> Generator["batch.Result", None, None]:
         """Yield each source's report or error as it finishes. See `explicitscan.batch.scan_many` for the options."""

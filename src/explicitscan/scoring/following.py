@@ -41,9 +41,10 @@ class Follower:
         self._windows: list[Encoded] = []
         self._done = 0
 
-    def feed(self, windows: Sequence[Encoded]) -> list[Scored]:
+    def feed(self, windows: Sequence[Encoded], live: bool = False) -> list[Scored]:
+        """A live window can't wait, so its context is only what has come."""
         self._windows += windows
-        return self._score_until(max(len(self._windows) - self._scorer.reach, self._done))
+        return self._score_until(max(len(self._windows) - (0 if live else self._scorer.reach), self._done))
 
     def finish(self) -> list[Scored]:
         return self._score_until(len(self._windows))

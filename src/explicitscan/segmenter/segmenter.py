@@ -50,11 +50,13 @@ class Segmenter:
             frames = stack.enter_context(closing(media.frames(self.frame_rate)))
             tracks = [stack.enter_context(closing(media.sound(track))) for track in range(media.sound_tracks)]
             # Without sound, only the picture can say how long the source is.
-            unseen = media.has_picture and not picture and bool(tracks)
+            unseen = media.has_picture and not picture and bool(tracks) and not media.arriving
             cues = deque(media.subtitles() if subtitles else ())
             window = None
-            for window in cut_windows(iter(()) if unseen else frames, tracks, self.window):
-                end, starting = window.end, []
+            for window in cut_windows(iter(()) if unseen else frames, tracks, self.window, lambda: media.live):
+                end, starting, arrived = window.end, [], media.take_cues()
+                if subtitles and arrived:
+                    cues = deque(sorted([*cues, *arrived], key=lambda cue: cue.start))
                 if end == math.inf:
                     media.reach((media.expected_duration or 0.0) if unseen else 0.0)
                     end = max(round(media.reached, 3), window.start + 0.001)

@@ -1,20 +1,30 @@
 """Following one sound track."""
 
 import math
+from collections import deque
 from collections.abc import Callable, Sequence
-from functools import partial
+from concurrent.futures import Future
+from functools import cache, partial
+from typing import NamedTuple
 
 import numpy as np
+import torch
 from torch import Tensor
 
 from explicitscan.media import SAMPLE_RATE, Sound
+from explicitscan.media.base import BEHIND
 from explicitscan.networks.whisper import fit_together
 from explicitscan.results import Utterance
 from explicitscan.speech import singing
 from explicitscan.speech.channels import apart
 from explicitscan.speech.spoken_language import SpokenLanguages
 from explicitscan.speech.voice import Voice, VoiceFinder
+from explicitscan.stopping import check
+from explicitscan.threads import Crew, wait
 from explicitscan.times import Range
+from explicitscan.timing import timing
+
+_MUMBLED = "a voice could not be made out"
 
 
 class Voices(list[Voice]):
@@ -31,12 +41,24 @@ class Voices(list[Voice]):
         self.unheard: list[Range] = []
 
 
+#: The start and end of speech that wasn't heard, why, and whether it would be so again.
+Unheard = tuple[float, float, str, bool]
+
+
+class _Sent(NamedTuple):
+    voices: Voices
+    #: The time in the source at which the result is collected, so that nothing depends on which thread is quicker.
+    due: float
+    result: Future[list[Utterance]]
+
+
 class Listener:
-    """Saves up a track's voiced stretches, so that Whisper's 30 s is mostly voice.
+    """Saves up a track's voiced stretches, so that Whisper's 30 s is mostly voice, and hears them on another thread.
 
     Args:
         is_sung: Whether there is a voice in some samples where Silero found none, given their sound tokens if known.
         patience: How many seconds of the source a stretch may wait for company.
+        crew: Gives the thread, if several tracks share one.
     """
 
     def __init__(
@@ -44,23 +66,56 @@ class Listener:
         recognize: Callable[[Sequence[Sound]], list[Utterance]],
         is_sung: Callable[[np.ndarray, Tensor | None], bool],
         patience: float,
+        crew: Callable[[], Crew] | None = None,
     ) -> None:
         self._recognize, self._is_sung, self._patience = recognize, is_sung, patience
+        self._crew = crew or cache(Crew)
         self._finder: VoiceFinder | None = None
         self._waiting = Voices(SpokenLanguages())
-        self._unheard: list[Range] = []
+        self._sent: deque[_Sent] = deque()
+        self._unheard: list[Unheard] = []
 
     @property
     def settled(self) -> float:
         """No utterance that is yet to be returned starts before this time."""
-        if self._waiting:
-            return self._waiting[0].time
+        if voices := self._sent[0].voices if self._sent else self._waiting:
+            return voices[0].time
         return self._finder.settled if self._finder else math.inf
 
     def feed(
-        self, time: float, samples: np.ndarray | None, channels: np.ndarray | None = None, tokens: Tensor | None = None
+        self,
+        time: float,
+        samples: np.ndarray | None,
+        channels: np.ndarray | None = None,
+        tokens: Tensor | None = None,
+        live: bool = False,
     ) -> list[Utterance]:
         """Take a window's sound, or None for silence. `tokens` are the default sound stream's, if it was encoded."""
+        with timing("voices"):
+            voices = self._find(time, samples, channels, tokens)
+        if live and self._finder:
+            voices += self._finder.hurry()
+        for voice in (each for mixed in voices for each in apart(mixed)):
+            if self._waiting and not fit_together([other.samples for other in (*self._waiting, voice)]):
+                self._send(time, live)
+            self._waiting.append(voice)
+        heard = self._collect(time, live)
+        # A live voice waits only while others are being heard.
+        if self._waiting and (not self._sent if live else time - self._waiting[0].time >= self._patience):
+            self._send(time, live)
+        return heard
+
+    def finish(self) -> list[Utterance]:
+        return self.feed(math.inf, None) + self._collect(math.inf, False)
+
+    def take_unheard(self) -> list[Unheard]:
+        """The speech that wasn't heard, since the last call."""
+        unheard, self._unheard = self._unheard, []
+        return unheard
+
+    def _find(
+        self, time: float, samples: np.ndarray | None, channels: np.ndarray | None, tokens: Tensor | None
+    ) -> list[Voice]:
         voices, finder, count = [], self._finder, 0 if channels is None else len(channels)
         if finder and (samples is None or abs(time - finder.end) > 0.05 or finder.channels != count):
             voices, self._finder = finder.flush(), None
@@ -70,25 +125,23 @@ class Listener:
             rows = [None] * parts if channels is None else np.array_split(channels, parts, 1)
             for part, row in zip(np.array_split(samples, parts), rows, strict=True):
                 voices += self._finder.feed(part, row, partial(self._is_sung, part, tokens if parts == 1 else None))
-        heard = []
-        for voice in (each for mixed in voices for each in apart(mixed)):
-            if self._waiting and not fit_together([other.samples for other in (*self._waiting, voice)]):
-                heard += self._hear()
-            self._waiting.append(voice)
-        if self._waiting and time - self._waiting[0].time >= self._patience:
-            heard += self._hear()
-        return heard
+        return voices
 
-    def finish(self) -> list[Utterance]:
-        return self.feed(math.inf, None)
-
-    def take_unheard(self) -> list[Range]:
-        """The speech that couldn't be made out, since the last call."""
-        unheard, self._unheard = self._unheard, []
-        return unheard
-
-    def _hear(self) -> list[Utterance]:
+    def _send(self, time: float, live: bool) -> None:
         voices, self._waiting = self._waiting, Voices(self._waiting.languages)
-        heard = self._recognize(voices)
-        self._unheard += voices.unheard
+        if live and len(self._sent) > 1:
+            self._unheard += [(voice.time, voice.end, BEHIND, False) for voice in voices]
+        else:
+            self._sent.append(_Sent(voices, time + self._patience / 4, self._crew().submit(self._hear, voices)))
+
+    def _hear(self, voices: Voices) -> list[Utterance]:
+        check()
+        with timing("speech"), torch.no_grad():
+            return self._recognize(voices)
+
+    def _collect(self, time: float, live: bool) -> list[Utterance]:
+        heard = []
+        while self._sent and (self._sent[0].result.done() if live else self._sent[0].due <= time):
+            heard += wait(self._sent[0].result)
+            self._unheard += [(*span, _MUMBLED, True) for span in self._sent.popleft().voices.unheard]
         return heard

@@ -1,17 +1,19 @@
 """Speech becomes timed sentences."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
+import torch
 from torch import Tensor
 
 from explicitscan.errors import unknown
 from explicitscan.hub import backbones
-from explicitscan.media import Media, MediaSource, Sound, open_media
+from explicitscan.media import SAMPLE_RATE, Media, MediaSource, Sound, open_media
 from explicitscan.networks.precision import Device
 from explicitscan.networks.whisper import Whisper
 from explicitscan.networks.whisper_encoder import WhisperEars
+from explicitscan.rating.languages import ENGLISH
 from explicitscan.results import Utterance
 from explicitscan.segmenter.windows import cut_windows
 from explicitscan.speech import singing
@@ -19,8 +21,9 @@ from explicitscan.speech.hearing import hear
 from explicitscan.speech.listener import Listener, Voices
 from explicitscan.speech.rehearing import settle
 from explicitscan.speech.spoken_language import SpokenLanguages
-from explicitscan.speech.voice import as_voices
+from explicitscan.speech.voice import VoiceScorer, as_voices
 from explicitscan.stage import ModelStage
+from explicitscan.threads import Crew, working
 
 
 class Transcriber(ModelStage):
@@ -77,10 +80,19 @@ class Transcriber(ModelStage):
         if self._larger:
             self._larger.download()
 
+    def warm_up(self) -> None:
+        silence = np.zeros(singing.SECONDS * SAMPLE_RATE, np.float32)
+        VoiceScorer().score(silence)
+        if not self._is_custom:
+            with working(), torch.no_grad():
+                list(hear(self.network, as_voices(Sound(0.0, silence)), [self.language or ENGLISH]))
+        if self._larger:
+            self._larger.warm_up()
+
     def transcribe(self, source: MediaSource | Media) -> list[Utterance]:
         """Everything said on each of a source's sound tracks, in time order."""
         heard = []
-        with open_media(source) as media:
+        with open_media(source) as media, working():
             for track in range(media.sound_tracks):
                 listener = self.listener()
                 for window in cut_windows(iter(()), [media.sound(track)], singing.SECONDS):
@@ -88,9 +100,9 @@ class Transcriber(ModelStage):
                 heard += listener.finish()
         return sorted(heard, key=lambda utterance: utterance.start)
 
-    def listener(self, patience: float = 120.0) -> Listener:
+    def listener(self, patience: float = 120.0, crew: Callable[[], Crew] | None = None) -> Listener:
         """Follows one sound track. A voice may wait `patience` seconds of the source to be heard with others."""
-        return Listener(self.recognize, self._is_sung, patience)
+        return Listener(self.recognize, self._is_sung, patience, crew)
 
     def recognize(self, voices: Sequence[Sound]) -> list[Utterance]:
         """The sentences in some voiced stretches, which come in time order and last at most 30 s together.

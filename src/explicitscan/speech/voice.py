@@ -22,6 +22,8 @@ _PAD = 8
 _PAUSE = 25
 _LEAST_VOICE = 4
 _LONGEST = 850
+_PROMPT = 90
+_BREATH = 5
 
 
 @dataclass(frozen=True)
@@ -117,11 +119,25 @@ class VoiceFinder:
                 found += self.flush()
             elif index >= _LONGEST:
                 # Whisper hears 30 s at most. Cut unbroken talk where it is least like a voice.
-                half = _LONGEST // 2
-                cut = half + int(np.argmin(np.convolve(self._scores[half:], np.ones(3), "valid"))) + 1
-                self._last = max(self._last - cut, 0)
-                found.append(self._take(cut))
+                found.append(self._cut(self._quietest(_LONGEST // 2)))
         return found
+
+    def hurry(self) -> list[Voice]:
+        """Most of a stretch that has gone on for some seconds, cut at a breath if it has one."""
+        if self._last is None or len(self._scores) < _PROMPT:
+            return []
+        quiet = np.convolve(np.array(self._scores[_PROMPT // 3 :]) < _STILL_VOICED, np.ones(_BREATH), "valid")
+        if len(breaths := np.flatnonzero(quiet == _BREATH)):
+            cut = _PROMPT // 3 + int(breaths[-1]) + _BREATH // 2
+            return self.flush() if cut > self._last else [self._cut(cut)]
+        return [self._cut(self._quietest(_PROMPT))] if len(self._scores) >= 2 * _PROMPT else []
+
+    def _quietest(self, first: int) -> int:
+        return first + int(np.argmin(np.convolve(self._scores[first:], np.ones(3), "valid"))) + 1
+
+    def _cut(self, frames: int) -> Voice:
+        self._last = max((self._last or 0) - frames, 0)
+        return self._take(frames)
 
     def flush(self) -> list[Voice]:
         """End the stretch that is open, if there is one."""

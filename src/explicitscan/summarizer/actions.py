@@ -43,6 +43,9 @@ class ActionNamer:
                 fitting = (x for x, chance in zip(self._words, chances, strict=True) if chance >= x["threshold"])
                 self._noted += ((window.start, x["category"], x["word"]) for x in fitting)
 
+    def forget(self) -> None:
+        self._noted.clear()
+
     def between(self, start: float, end: float) -> dict[str, list[str]]:
         """Each category's words that fit any window in a range."""
         words: dict[str, list[str]] = {}

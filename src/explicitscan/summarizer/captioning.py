@@ -33,6 +33,7 @@ class Summarizer(ChunkedSummarizer):
     from_hub = True
     version = 2
     max_chunks = 3
+    concurrent = True
 
     def __init__(self, model: str | None = None, *, device: Device = None, precision: str = "auto") -> None:
         super().__init__(model, device=device, precision=precision)

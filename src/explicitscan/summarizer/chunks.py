@@ -10,6 +10,7 @@ import numpy as np
 from explicitscan.media import Media, MediaSource, open_media
 from explicitscan.stage import ModelStage
 from explicitscan.summarizer.joining import Caption, in_common
+from explicitscan.threads import spread, working
 from explicitscan.times import Range
 
 #: A window's start, end and score.
@@ -23,6 +24,8 @@ class ChunkedSummarizer(ModelStage):
     #: A long segment is told by its highest-scoring chunks, so that its summary stays short.
     max_chunks: ClassVar[int] = 4
     frames: ClassVar[int] = 3
+    #: Whether several threads may caption one segment at once.
+    concurrent: ClassVar[bool] = False
 
     def caption(self, pictures: Sequence[np.ndarray], violence: float) -> str:
         """One phrase or sentence about some RGB pictures. `violence` is always 0, so that no score can sway it."""
@@ -52,15 +55,13 @@ class ChunkedSummarizer(ModelStage):
             moments: The start, end and score of each window, to say where to look.
             violent: Has no effect. The captioner is never told what was found.
         """
-        with open_media(source) as media:
+        with open_media(source) as media, working():
             if end is None:
                 end = media.expected_duration or max((frame.time for frame in media.frames(1)), default=start)
-            captions = [
-                Caption(self.caption(pictures, 0.0), score)
-                for chunk, peak, score in self._chunks(start, end, moments)
-                if (pictures := self.pictures(media, chunk, peak))
-            ]
-        return self.join(captions)
+            chunks = self._chunks(start, end, moments)
+            shown = [(found, score) for chunk, peak, score in chunks if (found := self.pictures(media, chunk, peak))]
+            each = spread if self.concurrent else map
+            return self.join(list(each(lambda chunk: Caption(self.caption(chunk[0], 0.0), chunk[1]), shown)))
 
     def _chunks(self, start: float, end: float, moments: Sequence[Moment]) -> list[tuple[Range, Range, float]]:
         count = min(max(math.ceil((end - start) / self.chunk_seconds - 0.25), 1), 1000 if moments else self.max_chunks)

@@ -1,8 +1,9 @@
 """A segment's summary: what was found, then what is on screen, then what is heard."""
 
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from explicitscan.categories import CategoryRecord
@@ -12,10 +13,12 @@ from explicitscan.media import Media
 from explicitscan.results import Segment
 from explicitscan.scoring import Head
 from explicitscan.scoring.following import Scored
+from explicitscan.stopping import check
 from explicitscan.summarizer.actions import ActionNamer
-from explicitscan.summarizer.chunks import ChunkedSummarizer
+from explicitscan.summarizer.chunks import ChunkedSummarizer, Moment
 from explicitscan.summarizer.findings import found, heard
 from explicitscan.summarizer.spotting import Spotter
+from explicitscan.timing import timing
 
 # Any other first word may be a name, and keeps its capital.
 _FIRST_WORD = re.compile(r"^(An?|The|One|Two|Three|Some|Several|Many|People|There)\b")
@@ -43,20 +46,33 @@ class Describer:
         self._spotter.watch(windows)
         self._namer.watch(scored.window for scored in windows)
 
-    def describe(self, segment: Segment, media: Media, timeline: TimelineBuilder) -> Segment:
+    def forget(self) -> None:
+        """Let go of every window so far."""
+        self._spotter.forget()
+        self._namer.forget()
+
+    def has_scene(self, segment: Segment) -> bool:
+        quoted = self._records[segment.category].spoken and segment.evidence.quotes
+        return not quoted and segment.evidence.picture is not None
+
+    def scene(self, segment: Segment, media: Media, timeline: TimelineBuilder) -> Callable[[], str | None]:
+        """The slow work of saying what is on screen in a segment, which any thread may do later."""
+        if not self.has_scene(segment):
+            return lambda: None
+        return partial(self._caption, segment, media, self._spotter.moments(segment, timeline))
+
+    def describe(self, segment: Segment, scene: str | None) -> Segment:
         """The segment with its summary and its scene."""
-        record = self._records[segment.category]
-        quoted = record.spoken and segment.evidence.quotes
-        scene = None if quoted or segment.evidence.picture is None else self._scene(segment, media, timeline)
         sentences = [
             found(segment, self._records, self._uncalibrated, self._namer.between(segment.start, segment.end)),
             scene and f"On screen: {scene}.",
-            *heard(segment, record),
+            *heard(segment, self._records[segment.category]),
         ]
         summary = " ".join(filter(None, sentences))
         return replace(segment, summary=summary, evidence=replace(segment.evidence, scene=scene))
 
-    def _scene(self, segment: Segment, media: Media, timeline: TimelineBuilder) -> str | None:
-        moments = self._spotter.moments(segment, timeline)
-        sentence = self._summarizer.summarize(media, segment.start, segment.end, moments=moments)
+    def _caption(self, segment: Segment, media: Media, moments: Sequence[Moment]) -> str | None:
+        check()
+        with timing("summaries"):
+            sentence = self._summarizer.summarize(media, segment.start, segment.end, moments=moments)
         return _FIRST_WORD.sub(lambda word: word[0].lower(), sentence.rstrip(".!?")) or None

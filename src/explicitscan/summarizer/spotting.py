@@ -29,6 +29,9 @@ class Spotter:
             highest = torch.cat(self._scorer.logits(pictures)).amax(1).sigmoid().tolist()
             self._visible.update(zip((window.start for window in suspect), highest, strict=True))
 
+    def forget(self) -> None:
+        self._visible.clear()
+
     def moments(self, segment: Segment, timeline: TimelineBuilder) -> list[Moment]:
         """The start, end and score of each of a segment's windows. For violence, the score is the picture's alone."""
         starts, ends = timeline.starts, timeline.ends

@@ -1,6 +1,5 @@
 """Encoding a clip with gradients, so that the backbones train along with the head."""
 
-from collections import defaultdict
 from collections.abc import Collection, Sequence
 from contextlib import closing
 from dataclasses import replace
@@ -47,7 +46,7 @@ def encode_afresh(extractor: Extractor, head: Head, example: Example, cached: Ex
         return [part for part in cached.inside if window.start <= part.start < window.end]
 
     def encode(window: Window) -> list[Encoded]:
-        (encoded,) = extractor.encode([window], head.encoded, defaultdict(dict))
+        (encoded,) = extractor.encode([window], head.encoded)
         said = dict.fromkeys(line.utterance for part in parts_in(window) for line in part.speech)
         encoded.speech = extractor.lines(list(said), head.encoded)
         return extractor.split([encoded])

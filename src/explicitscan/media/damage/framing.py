@@ -29,7 +29,7 @@ class Framing:
     """A format whose framing tells nothing. Ranges are bytes, from one packet of a stream to a later one."""
 
     def __init__(self, file: SharedFile) -> None:
-        self._file = file
+        self.file = file
 
     def suspect(self, start: int, end: int) -> bool:
         """Whether the framing is broken here, which makes a jump in time a loss rather than a pause or a join."""
@@ -88,13 +88,13 @@ class _TransportStream(Framing):
         return bisect_right(self._joins, start) < bisect_right(self._joins, end)
 
     def ruined_ends(self) -> tuple[bool, bool]:
-        self._scan_to(self._file.size)
+        self._scan_to(self.file.size)
         if self._first_packet is None:
             return False, False
-        return self._first_packet > _TS_MARGIN, self._file.size - self._packets_end > _TS_MARGIN
+        return self._first_packet > _TS_MARGIN, self.file.size - self._packets_end > _TS_MARGIN
 
     def stream_ids(self) -> set[int]:
-        self._scan_to(self._file.size)
+        self._scan_to(self.file.size)
         return self._stream_ids
 
     def _between(self, start: int, end: int) -> list[_Break]:
@@ -103,11 +103,12 @@ class _TransportStream(Framing):
         return [found for found in self._breaks[first : first + 256] if found.start < end]
 
     def _scan_to(self, end: int) -> None:
-        while self._position < min(end, self._file.size):
-            data = self._file.read_at(self._position, _BLOCK)
+        while self._position < min(end, self.file.size):
+            data = self.file.read_at(self._position, _BLOCK)
+            # The rest of a packet may be yet to arrive.
             if len(data) < _TS_PACKET:
-                self._position = self._file.size
-            elif self._stride is None:
+                return
+            if self._stride is None:
                 self._find_sync(data)
             else:
                 self._read_packets(data, self._stride)
@@ -166,7 +167,7 @@ class _ProgramStream(Framing):
 
     def suspect(self, start: int, end: int) -> bool:
         while start < end:
-            head = self._file.read_at(start, 32).ljust(32, b"\0")
+            head = self.file.read_at(start, 32).ljust(32, b"\0")
             if head.startswith(bytes(20) + b"\0\0\1"):
                 start += 20  # Video CDs pad their sound packs.
             elif not head.startswith(b"\0\0\1") or head[3] < 0xB9:
@@ -186,7 +187,7 @@ class _Ogg(Framing):
     def torn(self, stream_id: int, start: int, end: int) -> bool:
         numbers: dict[bytes, int] = {}
         while start <= end:
-            head = self._file.read_at(start, 27 + 255)
+            head = self.file.read_at(start, 27 + 255)
             if len(head) < 27 or not head.startswith(b"OggS"):
                 return True
             serial, number = head[14:18], int.from_bytes(head[18:22], "little")
@@ -194,7 +195,7 @@ class _Ogg(Framing):
                 return True
             size = 27 + head[26] + sum(head[27 : 27 + head[26]])
             # The demuxer has checked the pages that it delivered.
-            if numbers and start < end and not self._is_intact(self._file.read_at(start, size)):
+            if numbers and start < end and not self._is_intact(self.file.read_at(start, size)):
                 return True
             numbers[serial] = number
             start += size
@@ -223,18 +224,18 @@ class _Asf(Framing):
 
     def suspect(self, start: int, end: int) -> bool:
         starts = range(start, end + 1, self._packet_size) if self._packet_size else ()
-        heads = {self._file.read_at(position, 3) for position in starts}
+        heads = {self.file.read_at(position, 3) for position in starts}
         return b"\x82\0\0" in heads and len(heads) > 1
 
     def ruined_ends(self) -> tuple[bool, bool]:
-        return False, self._file.size < self._stated_size - self._packet_size
+        return False, self.file.size < self._stated_size - self._packet_size
 
 
 class _Gif(Framing):
     """A chain of blocks that ends in a semicolon. FFmpeg makes one frame of all that follows a break in it."""
 
     def ruined_ends(self) -> tuple[bool, bool]:
-        return False, gif_end(self._file) is None
+        return False, gif_end(self.file) is None
 
 
 class _Gapless(Framing):

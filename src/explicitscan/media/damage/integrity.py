@@ -24,6 +24,15 @@ _LEAST_VIDEO_FRAMES = 25
 _BLANK_BYTES = 4096
 
 
+def record_change(media: Media, file: SharedFile) -> None:
+    """Give `media` a gap if its file has changed since it was opened."""
+    change = file.change()
+    if change == "grown":
+        media.lose(media.reached, math.inf, "the file is still being written")
+    elif change:
+        media.lose(0, math.inf, "the file changed during the scan")
+
+
 class IntegrityCheck:
     """Watches every packet of one pass through a file."""
 
@@ -72,9 +81,13 @@ class IntegrityCheck:
         if ruined_end or blank_end or self._misses_bytes() or (ends_early and not self._holds_last_frame()):
             self._media.expected_duration = declared
             self._media.lose(max(0.0, min(end, (declared or math.inf) - 0.1)), math.inf, CUT_SHORT)
-        elif self._framing.stream_ids() - {stream.id for stream in self._container.streams}:
+        else:
+            self.look_for_new_streams(end)
+
+    def look_for_new_streams(self, time: float) -> None:
+        if self._framing.stream_ids() - {stream.id for stream in self._container.streams}:
             cause = "the file goes on with streams that its start doesn't announce"
-            self._media.lose(end, math.inf, cause, lasting=True)
+            self._media.lose(time, math.inf, cause, lasting=True)
 
     def _lose_hole(self, packet: "av.Packet[Any]", time: float | None) -> None:
         kind = packet.stream.type  # type: ignore[union-attr]

@@ -11,11 +11,11 @@ from explicitscan.media.video_decoding import TimedPacket
 
 Captions = Iterator[tuple[float, bytes]]
 
-_ATSC = b"GA94\x03"
-_ATSC_DATA = re.compile(_ATSC + rb"([\x40-\x5f\xc0-\xdf]).(?=(.{0,93}))", re.DOTALL)
+ATSC = b"GA94\x03"
+_ATSC_DATA = re.compile(ATSC + rb"([\x40-\x5f\xc0-\xdf]).(?=(.{0,93}))", re.DOTALL)
 # DVDs and SCTE 20 cable pack their captions in other ways, which FFmpeg's decoder unpacks.
 _MPEG2_ONLY = (b"\0\0\1\xb2CC\x01\xf8", b"\0\0\1\xb2\x03\x81", b"\0\0\1\xb2\x03\x01")
-_MARKERS = dict.fromkeys(("h264", "hevc", "vvc", "av1"), (_ATSC,)) | {"mpeg2video": (_ATSC, *_MPEG2_ONLY)}
+_MARKERS = dict.fromkeys(("h264", "hevc", "vvc", "av1"), (ATSC,)) | {"mpeg2video": (ATSC, *_MPEG2_ONLY)}
 
 
 def find_marker(file: SharedFile, codec: str) -> bytes | None:
@@ -25,14 +25,18 @@ def find_marker(file: SharedFile, codec: str) -> bytes | None:
     """
     if markers := _MARKERS.get(codec):
         for _, block in file.blocks(overlap=max(map(len, markers))):
-            if found := next((marker for marker in markers if marker in block), None):
+            if found := marker_in(block, codec):
                 return found
     return None
 
 
+def marker_in(data: bytes, codec: str) -> bytes | None:
+    return next((marker for marker in _MARKERS.get(codec, ()) if marker in data), None)
+
+
 def needs_decoding(marker: bytes, format: av.ContainerFormat) -> bool:
     """Whether only the decoder can unpack the captions, or put them in order where packets aren't timed."""
-    return marker != _ATSC or format.name in ("avi", "mpeg") or bool(format.flags & av.format.Flags.no_timestamps.value)
+    return marker != ATSC or format.name in ("avi", "mpeg") or bool(format.flags & av.format.Flags.no_timestamps.value)
 
 
 def captions_in_packets(packets: Iterable[TimedPacket]) -> Captions:

@@ -59,8 +59,12 @@ class CueCollector:
         for data in captions.values():
             self.add_captions(data)
 
-    def add_captions(self, data: Iterable[tuple[float, bytes]]) -> None:
-        """Closed captions, as timed groups of ATSC A/53."""
+    def add_captions(self, data: Iterable[tuple[float, bytes]], whole: bool = True) -> bool:
+        """Add closed captions, as timed groups of ATSC A/53, and say whether they held any words.
+
+        Args:
+            whole: Whether there is enough to tell that the analogue captions are missing.
+        """
         analogue, digital = [], False
         for time, groups in data:
             digital = digital or holds_708_text(groups)
@@ -73,8 +77,9 @@ class CueCollector:
         events = decode_captions(sorted(analogue, key=lambda timed: timed[0]))
         self._events += events
         # Where there are both, they say the same.
-        if digital and not events:
+        if whole and digital and not events:
             self._lose("the closed captions are CEA-708 alone, which is not read")
+        return bool(events)
 
     def _fits(self, size: int, time: float) -> bool:
         self._embedded_bytes += size

@@ -1,4 +1,4 @@
-"""Messages between a batch and its decoder process: a line of JSON, then any arrays' bytes."""
+"""Messages to and from a decoder process: a line of JSON, then any arrays' bytes."""
 
 import json
 from collections.abc import Sequence
@@ -13,7 +13,7 @@ def send(pipe: IO[bytes], header: dict[str, Any], arrays: Sequence[np.ndarray] =
     shapes = [(array.shape, array.dtype == np.uint8) for array in arrays]
     pipe.write(json.dumps([header, shapes]).encode() + b"\n")
     for array in arrays:
-        pipe.write(np.ascontiguousarray(array).data.cast("B"))
+        pipe.write(np.ascontiguousarray(array).reshape(-1).view(np.uint8).data)
     pipe.flush()
 
 
@@ -25,6 +25,6 @@ def receive(pipe: Any) -> Message:
     header, shapes = json.loads(line)
     arrays = [np.empty(shape, np.uint8 if is_picture else np.float32) for shape, is_picture in shapes]
     for array in arrays:
-        if pipe.readinto(array.data.cast("B")) < array.nbytes:
+        if pipe.readinto(array.reshape(-1).view(np.uint8)) < array.nbytes:
             raise EOFError
     return header, arrays
