@@ -1,14 +1,12 @@
-"""Written lines in five languages, and floods of cues: python -m benchmarks.languages [threats] [identity] [cues]
+"""Written lines in five languages: python -m benchmarks.languages [threats] [identity]
 
 The lines are model-written and model-labelled. Nothing was fitted to them.
 """
 
 import csv
 import sys
-import time
 from collections import Counter
 from collections.abc import Sequence
-from itertools import cycle, islice
 from pathlib import Path
 
 import numpy as np
@@ -24,7 +22,8 @@ def _table(path: Path) -> list[dict[str, str]]:
         return list(csv.DictReader(file))
 
 
-def _scan(pipe: Pipeline, texts: Sequence[str], seconds: float = _SECONDS_A_CUE) -> Report:
+def _scan(pipe: Pipeline, texts: Sequence[str]) -> Report:
+    seconds = _SECONDS_A_CUE
     cues = [(index * seconds, (index + 0.3) * seconds, text) for index, text in enumerate(texts)]
     silence = np.zeros(int(len(texts) * seconds * _RATE), np.float32)
     return pipe.scan(Clip(audio=silence, sample_rate=_RATE, subtitles=cues), summarize=False)
@@ -58,23 +57,6 @@ def identity(pipe: Pipeline) -> None:
         print(name, languages, f"{len(report.gaps)} gaps, {len(report.segments)} hits")
 
 
-def cues(pipe: Pipeline, counts: Sequence[int] = (200, 2000)) -> None:
-    """Processor time for cues that all differ, with and without the text model."""
-    texts = [
-        row["text"] for row in _table(Path(__file__).parents[1] / "recipes" / "lines.csv") if row["text"].isascii()
-    ]
-    _scan(pipe, texts[:3])
-    for name, scanner, scale in (("default", pipe, 1), ("word list", pipe.replace(categories=["profanity"]), 10)):
-        for seconds in (0.002, 2):
-            for count in counts:
-                numbered = [
-                    f"{text[:-1]} {i // len(texts)}" for i, text in enumerate(islice(cycle(texts), count * scale))
-                ]
-                started = time.process_time()
-                _scan(scanner, numbered, seconds)
-                print(f"{name}, {len(numbered)} cues {seconds} s apart: {time.process_time() - started:.1f} s")
-
-
 if __name__ == "__main__":
-    for part in sys.argv[1:] or ["threats", "identity", "cues"]:
-        {"threats": threats, "identity": identity, "cues": cues}[part](Pipeline.from_pretrained())
+    for part in sys.argv[1:] or ["threats", "identity"]:
+        {"threats": threats, "identity": identity}[part](Pipeline.from_pretrained())

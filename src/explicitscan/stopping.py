@@ -63,6 +63,16 @@ def within(stop: Stop) -> Iterator[Stop]:
         current.reset(token)
 
 
+@contextmanager
+def limited(timeout: float | None, cancel: threading.Event | None) -> Iterator[Stop]:
+    """The stop for one scan. Whatever is still running for it afterwards is no longer wanted."""
+    stop = Stop(timeout, cancel, current.get())
+    try:
+        yield stop
+    finally:
+        stop.set()
+
+
 def child() -> Stop:
     """One that can be set without ending the rest of the work in hand."""
     return Stop(parent=current.get())

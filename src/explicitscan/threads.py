@@ -291,7 +291,7 @@ def unstoppable(function: Callable[[], T]) -> T:
         with _one_core():
             return function()
 
-    return wait(Context().run(Crew().submit, alone, computes=False))
+    return wait(Context().run(Crew().submit, alone))
 
 
 @atexit.register

@@ -108,7 +108,7 @@ def run(pipe: Scanner, job: Job, options: Options) -> Result:
             report = _up_to_date(pipe, path, output, options)
         skipped = report is not None
         if report is None:
-            with open_scanned(source, hang_seconds=options.timeout) as media:
+            with open_scanned(source, isolate=pipe.isolate, hang_seconds=options.timeout) as media:
                 report = pipe.scan(media, summarize=options.summarize, stop_at_first=options.stop_at_first)
             # A batch that is stopped leaves no half reports.
             stopping.check()

@@ -15,6 +15,7 @@ class Scanner(Protocol):
     device: Any
     rating: str
     workers: Workers
+    isolate: bool
 
     @classmethod
     def from_pretrained(cls, name: StrPath | None = ..., **options: Any) -> "Scanner": ...

@@ -6,7 +6,6 @@ import threading
 from abc import ABC, abstractmethod
 from collections.abc import Generator, Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
@@ -51,15 +50,19 @@ class Frame(ABC):
     """One upright picture with square pixels. It is converted only when it is looked at."""
 
     time: float
+    _kept_gray: np.ndarray | None = None
 
     @abstractmethod
     def rgb(self, side: int = RGB_SIDE) -> np.ndarray:
         """`(height, width, 3)` uint8, with no side over `side`."""
 
-    @cached_property
+    @property
     def gray(self) -> np.ndarray:
         """`(height, width)` uint8, with no side over 640."""
-        return self._gray()
+        # Until Python 3.12, a `cached_property` has one lock for all instances, so threads would take turns.
+        if self._kept_gray is None:
+            self._kept_gray = self._gray()
+        return self._kept_gray
 
     def _gray(self) -> np.ndarray:
         return cv2.cvtColor(self.rgb(GRAY_SIDE), cv2.COLOR_RGB2GRAY)
@@ -132,6 +135,7 @@ class Media(ABC):
         self.still = False
         self._lost: dict[_Kind, list[Range]] = {}
         self._notes: dict[str, None] = {}
+        self._subtitles: list[Utterance] | None = None
         self._cues_arrived: list[Utterance] = []
         self._lock = threading.RLock()
         self._untold: dict[_Kind, list[Range]] = {}
@@ -150,6 +154,11 @@ class Media(ABC):
 
     def subtitles(self) -> list[Utterance]:
         """Every cue of every embedded and sidecar subtitle. A source that is arriving gives its own by `take_cues`."""
+        if self._subtitles is None:
+            self._subtitles = self._read_subtitles()
+        return list(self._subtitles)
+
+    def _read_subtitles(self) -> list[Utterance]:
         return []
 
     def add_cues(self, cues: Iterable[Utterance]) -> None:

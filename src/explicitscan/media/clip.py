@@ -116,7 +116,7 @@ class ClipMedia(Media):
             self.reach((start + frame.samples) / rate)
             yield frame, start / rate
 
-    def subtitles(self) -> list[Utterance]:
+    def _read_subtitles(self) -> list[Utterance]:
         return sorted(self._clip.subtitles, key=lambda cue: cue.start)
 
     def content_hash(self) -> str:

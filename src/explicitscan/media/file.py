@@ -78,11 +78,7 @@ class FileMedia(EncodedMedia):
             self._seeker.close()
             self._seeker = None
 
-    def subtitles(self) -> list[Utterance]:
-        return list(self._cues)
-
-    @cached_property
-    def _cues(self) -> list[Utterance]:
+    def _read_subtitles(self) -> list[Utterance]:
         collector = CueCollector(self)
         # Hashed first, so that a sidecar which changes from here on is noticed.
         self._hash_sidecars()
@@ -119,7 +115,7 @@ class FileMedia(EncodedMedia):
     def sidecars(self) -> list[Path]:
         return find_sidecars(self.path) if self.path else []
 
-    @cached_property
+    @property
     def sha256(self) -> str:
         return self._file.sha256()
 

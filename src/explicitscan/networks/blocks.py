@@ -1,6 +1,7 @@
 """A transformer layer tuned for inference, which SigLIP, X-CLIP and Whisper share."""
 
 from collections.abc import Callable
+from typing import Any
 
 import torch
 import torch.nn.functional as F
@@ -29,6 +30,19 @@ def _attend(query: Tensor, key: Tensor, value: Tensor) -> Tensor:
     # torch's fused CPU kernel widens bfloat16 to float32, and takes over twice as long as plain products.
     query, key, value = (x.contiguous() for x in (query * query.shape[-1] ** -0.5, key, value))
     return torch.softmax(query @ key.mT, -1) @ value
+
+
+def embed_patches(convolution: Any, pixels: Tensor) -> Tensor:
+    """A convolution whose patches don't overlap, from `(batch, side, side, 3)` to `(batch, patches, dim)`.
+
+    As one matrix product it is several times faster on a CPU.
+    """
+    size = convolution.weight.shape[-1]
+    count = pixels.shape[1] // size
+    grid = pixels[:, : count * size, : count * size].unflatten(2, (count, size)).unflatten(1, (count, size))
+    return F.linear(
+        grid.permute(0, 1, 3, 5, 2, 4).flatten(3).flatten(1, 2), convolution.weight.flatten(1), convolution.bias
+    )
 
 
 def by_tokens(function: Callable[..., Tensor], *inputs: Tensor) -> Tensor:

@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from explicitscan.hub import backbones
 from explicitscan.hub.checkpoint import Checkpoint
 from explicitscan.hub.towers import variant_of
-from explicitscan.networks.blocks import Block, FeedForward
+from explicitscan.networks.blocks import Block, FeedForward, embed_patches
 from explicitscan.networks.precision import Compute
 
 _CAPTION_TOKENS = 64
@@ -37,8 +37,8 @@ class PatchEncoder(nn.Module):
         self.layers.append(compute.convert(weights.norm("post_layernorm", _EPSILON)))
 
     def forward(self, images: Tensor) -> Tensor:
-        pixels = (images.to(self.compute.device).permute(0, 3, 1, 2) / 127.5 - 1).to(self.compute.dtype)
-        return self.layers((self.patches(pixels).flatten(2).mT + self.positions.weight).contiguous())
+        pixels = (images.to(self.compute.device) / 127.5 - 1).to(self.compute.dtype)
+        return self.layers(embed_patches(self.patches, pixels) + self.positions.weight)
 
 
 class PictureTower(PatchEncoder):

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 
 from explicitscan.hub import backbones
 from explicitscan.hub.checkpoint import Checkpoint
-from explicitscan.networks.blocks import Block, FeedForward
+from explicitscan.networks.blocks import Block, FeedForward, embed_patches
 from explicitscan.networks.precision import Compute
 
 _EPSILON = 1e-5
@@ -67,8 +67,8 @@ class VideoTower(nn.Module):
         self.integrate = nn.Sequential(*(_block(x, compute, heads) for x in weights.numbered("mit.encoder.layers")))
 
     def forward(self, clips: Tensor) -> tuple[Tensor, Tensor]:
-        pixels = ((clips.flatten(0, 1) - _MEAN) / _SPREAD).permute(0, 3, 1, 2)
-        patches = self.patches(pixels.to(self.compute.device, self.compute.dtype)).flatten(2).mT
+        pixels = (clips.flatten(0, 1) - _MEAN) / _SPREAD
+        patches = embed_patches(self.patches, pixels.to(self.compute.device, self.compute.dtype))
         summary, places, moments = self.tables
         x = middle = self.first(torch.cat([summary.expand(len(patches), 1, -1), patches], 1) + places)
         for depth, layer in enumerate(self.layers, 1):

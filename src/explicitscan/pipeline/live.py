@@ -45,7 +45,7 @@ class Announcer:
     @cached_property
     def _crew(self) -> Crew:
         crew = Crew()
-        crew.submit(self._load_models, computes=False)
+        crew.submit(self._load_models)
         return crew
 
     def step(self, final: Sequence[Segment], pictures: Media) -> Iterator[Segment]:

@@ -191,7 +191,7 @@ class Pipeline(Parts):
         Raises:
             MediaError: If nothing in the source can be examined, or its decoder crashes or hangs.
         """
-        with stopping.within(stopping.Stop(timeout, cancel, stopping.current.get())), self.workers.working():
+        with stopping.limited(timeout, cancel) as stop, stopping.within(stop), self.workers.working():
             return running.report_on(Scan(self, summarize, stop_at_first), source, name, self.isolate, progress)
 
     def stream(
@@ -218,7 +218,8 @@ class Pipeline(Parts):
             IncompleteScanError: After the last segment, if part of the source could not be examined.
         """
         segments = running.segments_of(Scan(self, summarize, streaming=True), source, name, self.isolate, live, on_gap)
-        yield from self.workers.steps(segments, stopping.Stop(timeout, cancel, stopping.current.get()))
+        with stopping.limited(timeout, cancel) as stop:
+            yield from self.workers.steps(segments, stop)
 
     async def ascan(self, source: ScanSource | Media, **options: Any) -> Report:
         """`scan`, without blocking the event loop. Cancelling the task stops the work and releases the source."""

@@ -13,7 +13,7 @@ from typing import IO, Any
 from explicitscan.errors import MediaError
 from explicitscan.media.base import Media
 from explicitscan.media.isolated.items import pack
-from explicitscan.media.isolated.wire import Message, receive, send
+from explicitscan.media.isolated.wire import Message, Wire
 from explicitscan.media.live.inflow import Inflow
 from explicitscan.media.live.pipe import PipeMedia
 from explicitscan.media.opening import open_file
@@ -41,8 +41,8 @@ class _Borrowed(io.BytesIO):
 class Session:
     """One source after another. Each public method answers one request."""
 
-    def __init__(self, requests: IO[bytes], replies: IO[bytes], inflow: IO[bytes]) -> None:
-        self._requests, self._replies, self._inflow = requests, replies, inflow
+    def __init__(self, wire: Wire, inflow: IO[bytes]) -> None:
+        self._wire, self._inflow = wire, inflow
         self._stack = ExitStack()
         self._streams: dict[str, Iterator[Any]] = {}
         self._media: Any = None
@@ -81,9 +81,9 @@ class Session:
         return {"digests": self._media.digests()}, []
 
     def serve(self) -> None:
-        send(self._replies, {})
+        self._wire.send({})
         while True:
-            request = receive(self._requests)[0]
+            request = self._wire.receive()[0]
             try:
                 header, arrays = getattr(self, request["call"])(*request["arguments"]) or ({}, [])
             except MediaError as error:
@@ -91,12 +91,12 @@ class Session:
             except Exception as error:  # The host must hear of it, and has no other way to.
                 header, arrays = {"fault": f"{type(error).__name__}: {error}"}, []
             media: Media | None = self._media
-            send(self._replies, header | {"findings": media and media.take_findings()}, arrays)
+            self._wire.send(header | {"findings": media and media.take_findings()}, arrays)
             del arrays
 
     def _ask(self, position: int, size: int) -> Message:
-        send(self._replies, {"wanted": [position, size]})
-        return receive(self._requests)
+        self._wire.send({"wanted": [position, size]})
+        return self._wire.receive()
 
     def _more(self, name: str, start: Callable[[], Generator[Any, None, None]]) -> Message:
         if name not in self._streams:
@@ -117,7 +117,7 @@ def main() -> None:
     for printed in (1, 2):
         os.dup2(os.open(os.devnull, os.O_WRONLY), printed)
     with suppress(EOFError, BrokenPipeError):
-        Session(sys.stdin.buffer, replies, inflow).serve()
+        Session(Wire(sys.stdin.buffer, replies, list(map(int, sys.argv[1:]))), inflow).serve()
 
 
 if __name__ == "__main__":

@@ -36,12 +36,13 @@ def pack(items: Iterable[Frame | Sound | Lull]) -> Message:
 
 
 def unpack(message: Message) -> Iterator[Any]:
+    """Copies of whatever items it holds."""
     arrays = iter(message[1])
-    for item in message[0]["items"]:
+    for item in message[0].get("items", ()):
         if "lull" in item:
             yield Lull(*item["lull"])
         elif "sound" in item:
-            rows = next(arrays)
+            rows = next(arrays).copy()
             yield Sound(item["sound"], rows[0], rows[1:] if len(rows) > 1 else None)
         else:
             frame = av.VideoFrame(*item["form"])

@@ -15,7 +15,8 @@ from typing import Any
 
 from explicitscan import stopping
 from explicitscan.errors import MediaError
-from explicitscan.media.isolated.wire import Message, receive, send
+from explicitscan.media.isolated.items import unpack
+from explicitscan.media.isolated.wire import Message, Wire, new_shared_memory
 from explicitscan.threads import Crew, resting, wait_for
 
 #: Seconds of silence after which a decoder counts as hung.
@@ -23,6 +24,7 @@ HANG_SECONDS = 120.0
 # A request that ends this soon after a stop leaves its process fit for another source.
 _GRACE_SECONDS = 0.25
 _MOST_IDLE = 8
+Reply = dict[str, Any]
 
 _idle: list["DecoderProcess"] = []
 _all: "weakref.WeakSet[DecoderProcess]" = weakref.WeakSet()
@@ -45,27 +47,31 @@ class DecoderProcess:
         self.failure: str | None = None
         # The working folder may hold anyone's files, so only what the host imports from is on the path.
         paths = [os.path.abspath(os.path.join(__file__, "../../../..")), *filter(os.path.isabs, map(str, sys.path))]
-        reader, writer = os.pipe()
+        (reader, writer), shared = os.pipe(), new_shared_memory()
         self.inflow = open(writer, "wb", buffering=0)  # noqa: SIM115
         try:
             self._process: Any = subprocess.Popen(
-                [os.fsdecode(get_executable() or "python3"), "-P", "-m", "explicitscan.media.isolated.decoder"],
+                [os.fsdecode(get_executable() or "python3"), "-P", "-m", f"{__package__}.decoder", *map(str, shared)],
+                pass_fds=shared,
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=reader,
                 env=os.environ | {"PYTHONPATH": os.pathsep.join(paths), "OPENBLAS_NUM_THREADS": "1"},
                 start_new_session=True,
-                pipesize=1 << 20,
             )
+            self._wire = Wire(self._process.stdout, self._process.stdin, shared)
         except OSError as error:
             self.inflow.close()
             raise MediaError(f"The decoder {_unstarted(str(error))}.") from error
         finally:
-            os.close(reader)
+            for descriptor in (reader, *shared):
+                os.close(descriptor)
         _all.add(self)
 
-    def call(self, request: dict[str, Any], seconds: float, lend: Callable[[int, int], Message] | None) -> Message:
-        """`lend` gives the bytes that it asks for meanwhile. After `seconds` of silence it counts as hung.
+    def call(self, request: dict[str, Any], seconds: float, lend: Callable[[int, int], Message] | None) -> Reply:
+        """The reply, with its `items` unpacked.
+
+        `lend` gives the bytes that it asks for meanwhile. After `seconds` of silence it counts as hung.
 
         Raises:
             EOFError: If the process has ended. `failure` says how.
@@ -78,10 +84,10 @@ class DecoderProcess:
             if not self._greeted:
                 self._receive(HANG_SECONDS)
                 self._greeted = True
-            send(self._process.stdin, request)
+            self._wire.send(request)
             while "wanted" in (reply := self._receive(seconds))[0] and lend:
-                send(self._process.stdin, *lend(*reply[0]["wanted"]))
-            return reply
+                self._wire.send(*lend(*reply[0]["wanted"]))
+            return reply[0] | {"items": list(unpack(reply))}
         except (EOFError, OSError, ValueError) as error:
             self._process.kill()
             status = f"status {self._process.wait()}"
@@ -99,7 +105,7 @@ class DecoderProcess:
     def _receive(self, seconds: float) -> Message:
         self._deadline, self._allowed = time.monotonic() + seconds, seconds
         try:
-            return receive(self._process.stdout)
+            return self._wire.receive()
         finally:
             self._deadline = math.inf
 
@@ -128,6 +134,7 @@ class DecoderProcess:
         for pipe in (self._process.stdin, self._process.stdout, self.inflow):
             with suppress(OSError):
                 pipe.close()
+        self._wire.close()
 
 
 def _unstarted(cause: str) -> str:

@@ -5,7 +5,6 @@ import re
 from collections.abc import Generator, Iterator
 from concurrent import futures
 from contextlib import ExitStack, contextmanager
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -14,8 +13,7 @@ from explicitscan import stopping
 from explicitscan.errors import MediaError
 from explicitscan.media.base import Frame, Lull, Media, Sound
 from explicitscan.media.damage.integrity import record_change
-from explicitscan.media.isolated.items import unpack
-from explicitscan.media.isolated.process import DecoderProcess, decoder_process
+from explicitscan.media.isolated.process import DecoderProcess, Reply, decoder_process
 from explicitscan.media.isolated.wire import Message
 from explicitscan.media.live.inflow import Inflow
 from explicitscan.media.shared_file import SharedFile
@@ -61,20 +59,20 @@ class _RemoteMedia(Media):
         self._process, self._data, self._hang_seconds = process, data, hang_seconds
         self.arriving, self.path = isinstance(data, Inflow), getattr(data, "path", None)
 
-    def call(self, call: str, *arguments: object, slow: bool = False) -> Message:
+    def call(self, call: str, *arguments: object, slow: bool = False) -> Reply:
         seconds = self._hang_seconds + slow * getattr(self._data, "size", 0) / _SLOWEST_BYTES_A_SECOND
         try:
-            header, arrays = self._process.call({"call": call, "arguments": arguments}, seconds, self._lend)
+            reply = self._process.call({"call": call, "arguments": arguments}, seconds, self._lend)
         except EOFError as error:
             raise MediaError(f"{self.name}: the decoder {self._process.failure}.") from error
-        if header["findings"]:
-            self.add_findings(header["findings"])
-        if "fault" in header:
+        if reply["findings"]:
+            self.add_findings(reply["findings"])
+        if "fault" in reply:
             self._process.kill("failed")
-            raise MediaError(f"{self.name}: the decoder failed ({header['fault']}).")
-        if "error" in header:
-            raise MediaError(header["error"])
-        return header, arrays
+            raise MediaError(f"{self.name}: the decoder failed ({reply['fault']}).")
+        if "error" in reply:
+            raise MediaError(reply["error"])
+        return reply
 
     def _lend(self, position: int, size: int) -> Message:
         assert isinstance(self._data, SharedFile)
@@ -84,7 +82,7 @@ class _RemoteMedia(Media):
             return {"error": list(map(str, error.args[-1:]))}, []
 
     def _stream(self, call: str, *arguments: object) -> Generator[Any, None, None]:
-        while items := list(unpack(self.call(call, *arguments))):
+        while items := self.call(call, *arguments)["items"]:
             while items:
                 yield items.pop(0)
 
@@ -92,17 +90,14 @@ class _RemoteMedia(Media):
         return self._stream("frames", rate, self.decoders or decoder_threads())
 
     def frame_at(self, time: float) -> Frame | None:
-        return next(unpack(self.call("frame_at", float(time), self.decoders or decoder_threads(), slow=True)), None)
+        found = self.call("frame_at", float(time), self.decoders or decoder_threads(), slow=True)["items"]
+        return found[0] if found else None
 
     def sound(self, track: int) -> Generator[Sound | Lull, None, None]:
         return self._stream("sound", track)
 
-    def subtitles(self) -> list[Utterance]:
-        return list(self._cues)
-
-    @cached_property
-    def _cues(self) -> list[Utterance]:
-        cues = self.call("subtitles", slow=True)[0]["cues"]
+    def _read_subtitles(self) -> list[Utterance]:
+        cues = self.call("subtitles", slow=True)["cues"]
         return [Utterance(start, end, text, "subtitle") for start, end, text in cues]
 
     def recheck(self) -> None:
@@ -115,4 +110,4 @@ class _RemoteMedia(Media):
     def digests(self) -> tuple[str | None, str | None]:
         if isinstance(self._data, Inflow) and self._data.failure:
             return None, None
-        return tuple(self.call("digests", slow=True)[0]["digests"])
+        return tuple(self.call("digests", slow=True)["digests"])
