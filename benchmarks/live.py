@@ -33,7 +33,7 @@ def played(path: Path, *options: str) -> Iterator[IO[bytes]]:
 def latency(footage: Footage) -> None:
     """A segment's end is taken from a scan of the file, so that ending it late can't flatter the figure."""
     pipe, sample = Pipeline.from_pretrained().warm_up(), EXAMPLES / "sample.mp4"
-    for path in (footage.joined("three-samples", [sample] * 3, 16), footage.action()):
+    for path in (footage.joined("three-samples", [sample] * 3, 16), footage.action(speech=0.97)):
         expected = pipe.scan(path, summarize=False).segments
         print(f"{path.stem}, as a file: {', '.join(f'{x.category} {x.start:.1f}-{x.end:.1f}' for x in expected)}")
         for summarize in (False, True):

@@ -13,10 +13,9 @@ import cv2
 import numpy as np
 
 from explicitscan import Pipeline, Summarizer
-from explicitscan.media import Media, open_media
+from explicitscan.media import open_media
 from explicitscan.media.base import resize
 from explicitscan.summarizer.actions import STREAM, ActionNamer
-from explicitscan.times import Range
 from recipes.build import arguments
 from recipes.material import Material
 from recipes.shared_data import Row, read_table, stable_hash
@@ -30,19 +29,18 @@ _FRAMES, _TILE, _ROWS = 5, (264, 168), 5
 
 
 class TimedSummarizer(Summarizer):
-    """Keeps the processor time of each chunk, from reading its frames to its last word."""
+    """Keeps the time of each chunk's caption."""
+
+    concurrent = False
 
     def __init__(self, precision: str) -> None:
         super().__init__(precision=precision)
         self.seconds: list[float] = []
 
-    def pictures(self, media: Media, chunk: Range, peak: Range) -> list[np.ndarray]:
-        self._began = time.process_time()
-        return super().pictures(media, chunk, peak)
-
     def caption(self, pictures: Sequence[np.ndarray], violence: float = 0.0) -> str:
+        began = time.perf_counter()
         text = super().caption(pictures)
-        self.seconds.append(time.process_time() - self._began)
+        self.seconds.append(time.perf_counter() - began)
         return text
 
 
@@ -80,7 +78,7 @@ def scenes(rows: Sequence[Row], precision: str) -> Iterator[tuple[Row, str]]:
     for row in map(middle, rows):
         yield row, summarizer.summarize(row.item, row.start, row.end)
     seconds = summarizer.seconds
-    print(f"{len(seconds)} chunks, {mean(seconds):.2f} s of processor time each ({summarizer.compute})")
+    print(f"{len(seconds)} chunks, {mean(seconds):.2f} s each ({summarizer.compute})")
 
 
 def actions(material: Material) -> Iterator[tuple[Row, str]]:

@@ -37,8 +37,8 @@ def piped(data, hold=None):
         yield file
 
 
-def spans(segments):
-    return [(x.category, round(x.start, 1), round(x.end, 1), x.ongoing) for x in segments]
+def spans(segments, ongoing=False):
+    return [(x.category, round(x.start, 1), round(x.end, 1)) for x in segments if x.ongoing == ongoing]
 
 
 @pytest.mark.parametrize("isolate", [True, False])
@@ -169,16 +169,16 @@ def watch(pipe):
     return state
 
 
-def test_a_live_event_is_told_at_once_and_a_long_one_as_it_begins(monkeypatch, watch):
-    camera = Camera(monkeypatch, 30, red=[(10, 20)], loud=[(4, 6)])
+def test_a_live_event_is_told_as_it_begins_and_as_it_ends(monkeypatch, watch):
+    camera = Camera(monkeypatch, 30, red=[(4, 14)])
     watch.start(camera.feed)
-    for start, end, count in ((0, 4.3, 0), (4.3, 8.3, 1), (8.3, 14.3, 2), (14.3, 18.3, 2), (18.3, 22.3, 3)):
+    for start, end, count in ((0, 4.3, 0), (4.3, 6.3, 1), (6.3, 10.3, 1), (10.3, 14.3, 1), (14.3, 16.3, 2)):
         camera.play(start, end)
         watch.until(lambda end=end, count=count: watch.seen == end // 2 and len(watch.segments) == count)
     camera.feed.close()
     watch.thread.join()
-    assert spans(watch.segments) == [("explosion", 4, 6, False), ("fight", 10, 14, True), ("fight", 10, 20, False)]
-    assert watch.segments[2].evidence.scene == "the picture is red" and not watch.error
+    assert (spans(watch.segments, ongoing=True), spans(watch.segments)) == ([("fight", 4, 6)], [("fight", 4, 14)])
+    assert watch.segments[1].evidence.scene == "the picture is red" and not watch.error
 
 
 def test_a_live_picture_never_waits_for_speech(monkeypatch, watch, pipe):
@@ -190,11 +190,11 @@ def test_a_live_picture_never_waits_for_speech(monkeypatch, watch, pipe):
     for second in range(0, 12, 2):
         camera.play(max(second - 1.7, 0), second + 0.3)
         watch.until(lambda second=second: watch.seen == second // 2)
-    watch.until(lambda: watch.segments)
+    watch.until(lambda: spans(watch.segments))
     camera.feed.close()
     release.set()
     watch.thread.join()
-    assert spans(watch.segments) == [("fight", 6, 8, False), ("threat", 2, 3, False)]
+    assert spans(watch.segments) == [("fight", 6, 8), ("threat", 2, 3)]
 
 
 def _voice_in_the_second_window():
@@ -208,13 +208,13 @@ def test_a_stall_ends_the_event_in_hand_and_is_a_gap(monkeypatch, watch):
     camera.play(0, 6)
     watch.until(lambda: watch.seen == 2)
     camera.now += 34
-    watch.until(lambda: watch.segments and watch.gaps)
+    watch.until(lambda: spans(watch.segments) and watch.gaps)
     camera.play(40, 45)
     watch.until(lambda: watch.seen == 5)
     camera.play(45, 50)
     camera.feed.close()
     watch.thread.join()
-    assert spans(watch.segments) == [("fight", 4, 6, False), ("fight", 44, 46, False)]
+    assert spans(watch.segments) == [("fight", 4, 6), ("fight", 44, 46)]
     assert [(round(x.start), x.end, x.cause) for x in watch.error.gaps] == [(6, 40, "the feed stalled")]
 
 

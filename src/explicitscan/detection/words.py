@@ -50,11 +50,12 @@ class WordFinder(Finder):
             for swear in self.tools.profanity.find(utterance):
                 said = _Said(swear, utterance)
                 # In a live feed, a word may be heard long after its subtitle was read.
-                if swear.end >= scored.window.start or not any(map(said.repeats, self._told)):
+                if not any(map(said.repeats, self._told)):
                     self._waiting.append(said)
                     self._until = max(self._until, swear.end + NEARBY)
-        if scored.window.end < self._until:
-            return []
+        return [] if scored.window.end < self._until else self.hurry()
+
+    def hurry(self) -> list[Segment]:
         segments = self.pending()
         self._told += self._waiting
         self._waiting = []

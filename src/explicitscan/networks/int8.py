@@ -19,28 +19,30 @@ class Int8Linear(nn.Module):
 
     Args:
         levels: The largest weight, once rounded. See `usable_levels`.
+        stepwise: Whether it often gets a single row. It then keeps a second copy of its weights, for that.
     """
 
-    def __init__(self, weights: Sequence[Tensor], bias: Tensor, levels: int) -> None:
+    def __init__(self, weights: Sequence[Tensor], bias: Tensor, levels: int, stepwise: bool) -> None:
         super().__init__()
-        self._weight = torch.empty(len(bias), weights[0].shape[1], dtype=torch.int8)
+        rounded = torch.empty(len(bias), weights[0].shape[1], dtype=torch.int8)
         self._narrow_scales = torch.empty_like(bias)
         start = 0
         # A few rows at a time, since large temporary copies leave holes in the heap that are never given back.
         for rows in (rows for weight in weights for rows in weight.split(128)):
             scales = (_largest(rows) / levels).to(bias.dtype)
-            self._weight[start : start + len(rows)] = (rows / scales).round_()
+            rounded[start : start + len(rows)] = (rows / scales).round_()
             self._narrow_scales[start : start + len(rows)] = scales[:, 0]
             start += len(rows)
         self._scales = self._narrow_scales.float()
         self._zeros = torch.zeros(len(bias), dtype=torch.long)
-        self._packed: Tensor | None = None
+        self._weight = rounded if stepwise else None
+        self._packed = None if stepwise else torch.ops.onednn.qlinear_prepack(rounded, None)
         self._bias = bias
 
     def forward(self, x: Tensor) -> Tensor:
         shape = x.shape[:-1]
         x = x.reshape(-1, x.shape[-1])
-        if len(x) == 1 and x.dtype == torch.bfloat16:
+        if len(x) == 1 and x.dtype == torch.bfloat16 and self._weight is not None:
             # For one row, reading the weights is all the cost, and rounding the input gains nothing.
             y = torch._weight_int8pack_mm(x.contiguous(), self._weight, self._narrow_scales)
             return y.add_(self._bias).view(*shape, -1)
@@ -71,7 +73,7 @@ def usable_levels(dtype: torch.dtype) -> int:
     expected = x @ weight.T + bias
     for levels in _LEVELS:
         try:
-            layer = Int8Linear([weight], bias.to(dtype), levels)
+            layer = Int8Linear([weight], bias.to(dtype), levels, stepwise=True)
             errors = [(layer(x[:n].to(dtype)) - expected[:n]).norm() / expected[:n].norm() for n in (1, len(x))]
         except (AttributeError, RuntimeError, TypeError):
             return 0

@@ -21,6 +21,8 @@ class Compute:
     device: torch.device
     dtype: torch.dtype
     int8: int = 0
+    #: Whether the model writes one token at a time.
+    stepwise: bool = False
 
     @classmethod
     def choose(cls, device: Device = None, precision: str = "auto") -> "Compute":
@@ -47,7 +49,7 @@ class Compute:
         weights = [layer.weight.detach() for layer in layers]
         bias = torch.cat([x.weight.new_zeros(len(x.weight)) if x.bias is None else x.bias.detach() for x in layers])
         if self.int8:
-            return Int8Linear(weights, bias.to(self.dtype), self.int8)
+            return Int8Linear(weights, bias.to(self.dtype), self.int8, self.stepwise)
         weight = torch.cat(weights) if len(weights) > 1 else weights[0]
         joined = nn.Linear(weight.shape[1], weight.shape[0], device="meta")
         joined.weight, joined.bias = (nn.Parameter(x.to(self.device, self.dtype)) for x in (weight, bias))

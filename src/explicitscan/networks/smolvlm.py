@@ -1,6 +1,7 @@
 """SmolVLM2, the default captioner."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -38,6 +39,7 @@ class SmolVLMCaptioner(nn.Module):
         self.image_token = whole.config.image_token_id
         self.vision = PatchEncoder(Checkpoint(folder, "smolvlm", "idefics3") / "model.vision_model", compute)
         self.connector = compute.convert(whole.model.connector)
+        compute = replace(compute, stepwise=True)
         self.text: Any = compute.convert(whole.model.text_model)
         for layer in whole.model.text_model.layers:
             layer.register_forward_pre_hook(lambda *_: check())

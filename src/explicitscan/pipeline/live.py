@@ -15,7 +15,7 @@ from explicitscan.threads import Crew, is_ready
 from explicitscan.times import overlap
 
 # An event that has lasted this long is announced before it ends.
-_LONG_SECONDS = 3.0
+_LONG_SECONDS = 2.0
 # A scene is waited for until the feed is this many seconds past its segment. Reading and scoring take the rest of 4 s.
 _SCENE_DUE = 2.5
 

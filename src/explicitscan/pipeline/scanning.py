@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from explicitscan.media import Media
 from explicitscan.media.live.recent import RecentFrames
-from explicitscan.pipeline import storage
+from explicitscan.pipeline import heap, storage
 from explicitscan.pipeline.live import Announcer
 from explicitscan.pipeline.parts import Parts
 from explicitscan.policy import Policy
@@ -68,6 +68,7 @@ class Scan:
                         final = self._detect(follower.feed(windows, live))
                     yield from self._announcer.step(final, pictures) if live else self._finish(final, pictures)
                     yield from self._forget(pictures) if self._streaming else ()
+                    heap.trim()
                     yield None
                     if advance:
                         advance(windows[-1].end, media.expected_duration)

@@ -1,6 +1,7 @@
 """Speech becomes timed sentences."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -69,7 +70,7 @@ class Transcriber(ModelStage):
         return {"language": self.language} | ({"larger": self.larger} if self.larger else {})
 
     def build(self) -> Whisper:
-        whisper = backbones.read(self.model, lambda folder: Whisper(folder, self.compute))
+        whisper = backbones.read(self.model, lambda folder: Whisper(folder, replace(self.compute, stepwise=True)))
         codes = list(whisper.languages) or ["en"]
         if self.language not in (None, *codes):
             raise unknown("language", self.language, codes)

@@ -11,7 +11,7 @@ from itertools import islice
 from typing import IO, Any
 
 from explicitscan.errors import MediaError
-from explicitscan.media.base import Media
+from explicitscan.media.base import Lull, Media
 from explicitscan.media.isolated.items import pack
 from explicitscan.media.isolated.wire import Message, Wire
 from explicitscan.media.live.inflow import Inflow
@@ -101,7 +101,12 @@ class Session:
     def _more(self, name: str, start: Callable[[], Generator[Any, None, None]]) -> Message:
         if name not in self._streams:
             self._streams[name] = self._stack.enter_context(closing(start()))
-        return pack(list(islice(self._streams[name], 1 if self._media.arriving else _ITEMS_A_REPLY)))
+        items = []
+        for item in islice(self._streams[name], _ITEMS_A_REPLY):
+            items.append(item)
+            if self._media.live or isinstance(item, Lull):
+                break
+        return pack(items)
 
 
 def _exit_with_parent(parent: int) -> None:
