@@ -17,9 +17,10 @@ from benchmarks.footage import Footage
 from benchmarks.interfaces import EXAMPLES
 from benchmarks.service import use_of
 from explicitscan import Pipeline
+from explicitscan.media import SAMPLE_RATE
 from recipes.build import arguments
 from tests import toy
-from tests.films import make_film
+from tests.films import make_film, tone
 
 
 @contextmanager
@@ -67,7 +68,9 @@ def stopping(footage: Footage) -> None:
 
 def day(footage: Footage) -> None:
     """Stand-in models make a day pass in minutes. Everything else is a scan's own code, summaries included."""
-    minute = make_film(footage.folder / "toy-minute.mkv", 60, red=[(10, 16)], loud=[(40, 42)])
+    sound = tone(60, [(40, 42)])
+    sound[: 36 * SAMPLE_RATE] = sound[46 * SAMPLE_RATE :] = 0
+    minute = make_film(footage.folder / "toy-minute.mkv", 60, red=[(10, 16)], sound=sound)
     pipe, process, hour = toy.pipeline(), psutil.Process(), 0
     with played(minute, "-stream_loop", str(24 * 60)) as feed:
         for count, segment in enumerate(pipe.stream(feed), 1):

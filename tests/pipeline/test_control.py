@@ -147,6 +147,16 @@ def test_a_time_limit_ends_a_hanging_decoder(pipe, long_film):
     assert found(report) == [("fight", 2, 6)] and not report.complete and not hung[0].is_running()
 
 
+def test_stopping_at_the_first_waits_for_a_slow_decoder(pipe, long_film):
+    def delay():
+        (decoder := holders(long_film)[-1]).suspend()
+        threading.Timer(1.5, decoder.resume).start()
+
+    at(pipe, 6, delay)
+    report = pipe.scan(long_film, stop_at_first=True)
+    assert report.segments[0].evidence.scene and report.source.sha256
+
+
 @pytest.mark.parametrize(
     ("name", "options"),
     [
@@ -215,13 +225,14 @@ def test_warming_up_shows_a_missing_model(tmp_path):
         pipe.warm_up()
 
 
-def test_nothing_loads_after_warming_up(sample, caplog):
+def test_nothing_loads_after_warming_up_and_threads_change_no_answer(sample, caplog):
     with caplog.at_level(logging.INFO, "explicitscan"):
-        pipe = Pipeline.from_pretrained().warm_up(summarize=False)
+        pipe = Pipeline.from_pretrained(threads=2).warm_up(summarize=False)
         assert f"Loaded {VideoEncoder.default_model} ({pipe.video_encoder.compute})" in caplog.text
         caplog.clear()
-        assert pipe.scan(io.BytesIO(sample.read_bytes()), summarize=False).segments
-    assert "Loaded" not in caplog.text
+        report = pipe.scan(io.BytesIO(sample.read_bytes()), summarize=False)
+    assert report.segments and "Loaded" not in caplog.text
+    assert report == pipe.replace(threads=1).scan(sample.read_bytes(), summarize=False)
 
 
 def test_a_limit_on_threads_holds_across_scans_and_changes_no_setting(film):

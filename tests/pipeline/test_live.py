@@ -109,6 +109,13 @@ def test_a_stream_that_ends_early_holds_nothing_up(pipe, tmp_path):
         hold.set()
 
 
+def test_sound_that_runs_fast_keeps_to_its_timestamps(pipe, tmp_path):
+    source = make_film(tmp_path / "source.mkv", 602, loud=[(594, 596)])
+    path = ffmpeg("-i", source, "-c", "copy", "-bsf:a", "setts=ts=TS*0.996", tmp_path / "a.mkv")
+    with piped(path.read_bytes()) as file:
+        assert found(pipe.scan(file, summarize=False))[0][1] <= 592
+
+
 def test_stopping_at_the_first_leaves_an_endless_pipe(pipe, tmp_path):
     with piped(make_film(tmp_path / "a.ts", 20, red=[(2, 6)]).read_bytes(), hold := threading.Event()) as file:
         report = pipe.scan(file, stop_at_first=True, timeout=30)
@@ -199,7 +206,7 @@ def test_a_live_picture_never_waits_for_speech(monkeypatch, watch, pipe):
 
 def _voice_in_the_second_window():
     calls = iter([0.0, 1.0])
-    return lambda _, samples: [next(calls, 0.0)] * (len(samples) // 512)
+    return lambda _, samples: [next(calls, 0.0) if samples.any() else 0.0] * (len(samples) // 512)
 
 
 def test_a_stall_ends_the_event_in_hand_and_is_a_gap(monkeypatch, watch):

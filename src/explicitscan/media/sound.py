@@ -14,6 +14,8 @@ BLOCK = SAMPLE_RATE // 2
 #: For sound that is still arriving, since a window waits for the block that ends it.
 PROMPT_BLOCK = SAMPLE_RATE // 8
 _JITTER_SECONDS = 0.08
+# A camera whose sound runs fast gains seconds a day. What is left out for that is too short and rare to hide a word.
+_MOST_DRIFT, _LONGEST_LEFT_OUT, _BETWEEN_LEFT_OUT = 0.25, 0.07, 10.0
 
 
 def _tamed(samples: np.ndarray) -> np.ndarray:
@@ -43,6 +45,7 @@ class SoundDecoder:
         self._unit = float(stream.time_base)
         self._end: float | None = None
         self._damaged_since: float | None = None
+        self._left_out_at = 0.0
 
     def decode_all(self, packets: Iterable[tuple["av.Packet[Any]", object]]) -> Iterator[tuple[av.AudioFrame, float]]:
         for packet, _ in packets:
@@ -62,6 +65,8 @@ class SoundDecoder:
             if not frame.sample_rate or not frame.samples:
                 continue
             time = self._time_of(frame)
+            if self._has_drifted(frame, time):
+                continue
             self._end = time + frame.samples / frame.sample_rate
             if self._damaged_since is not None and not damaged:
                 self._media.lose(self._damaged_since, self._end, DAMAGED, "sound")
@@ -76,6 +81,14 @@ class SoundDecoder:
             self._media.lose(self._damaged_since, math.inf, DAMAGED, "sound")
         elif packet is None and self._end is None:
             self._media.note("A sound track is empty.")
+
+    def _has_drifted(self, frame: av.AudioFrame, time: float) -> bool:
+        """Whether to leave a frame out, so that the sound of an endless feed keeps to its timestamps."""
+        if not self._media.arriving or frame.pts is None or frame.samples > frame.sample_rate * _LONGEST_LEFT_OUT:
+            return False
+        drifted = time - frame.pts * self._unit > _MOST_DRIFT and time - self._left_out_at > _BETWEEN_LEFT_OUT
+        self._left_out_at = time if drifted else self._left_out_at
+        return drifted
 
     def _time_of(self, frame: av.AudioFrame) -> float:
         stamped = None if frame.pts is None else frame.pts * self._unit

@@ -9,6 +9,7 @@ from torch import nn
 
 from explicitscan.errors import ExplicitScanError, unknown
 from explicitscan.networks.int8 import Int8Linear, usable_levels
+from explicitscan.stopping import check
 
 Device = str | torch.device | None
 PRECISIONS = ("auto", "int8", "bfloat16", "float16", "float32")
@@ -46,6 +47,8 @@ class Compute:
 
     def linear(self, *layers: nn.Linear) -> nn.Module:
         """One layer that computes the outputs of `layers` side by side."""
+        # Loading outlasts a stopped scan, but not the interpreter.
+        check()
         weights = [layer.weight.detach() for layer in layers]
         bias = torch.cat([x.weight.new_zeros(len(x.weight)) if x.bias is None else x.bias.detach() for x in layers])
         if self.int8:

@@ -11,6 +11,7 @@ import weakref
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from multiprocessing.spawn import get_executable
+from pathlib import Path
 from typing import Any
 
 from explicitscan import stopping
@@ -23,6 +24,8 @@ from explicitscan.threads import Crew, resting, wait_for
 HANG_SECONDS = 120.0
 # A request that ends this soon after a stop leaves its process fit for another source.
 _GRACE_SECONDS = 0.25
+_CLOSING_SECONDS = 2.0
+_CLOSE = {"call": "close", "arguments": []}
 _MOST_IDLE = 8
 Reply = dict[str, Any]
 
@@ -43,10 +46,9 @@ class DecoderProcess:
         self._lock = threading.Lock()
         self._greeted = False
         self._deadline = self._allowed = math.inf
-        self._stop: stopping.Stop | None = None
         self.failure: str | None = None
         # The working folder may hold anyone's files, so only what the host imports from is on the path.
-        paths = [os.path.abspath(os.path.join(__file__, "../../../..")), *filter(os.path.isabs, map(str, sys.path))]
+        paths = [str(Path(__file__).parents[3]), *filter(os.path.isabs, map(str, sys.path))]
         (reader, writer), shared = os.pipe(), new_shared_memory()
         self.inflow = open(writer, "wb", buffering=0)  # noqa: SIM115
         try:
@@ -80,7 +82,6 @@ class DecoderProcess:
         if not self._lock.acquire(blocking=False):
             wait_for(lambda seconds: self._lock.acquire(timeout=seconds))
         try:
-            self._stop = stopping.current.get()
             if not self._greeted:
                 self._receive(HANG_SECONDS)
                 self._greeted = True
@@ -99,7 +100,6 @@ class DecoderProcess:
             self.kill("was interrupted")
             raise
         finally:
-            self._stop = None
             self._lock.release()
 
     def _receive(self, seconds: float) -> Message:
@@ -110,11 +110,11 @@ class DecoderProcess:
             self._deadline = math.inf
 
     def watch(self, done: threading.Event) -> None:
-        """End the process if it hangs, or if a request goes on after its work has been stopped."""
-        stopped_at = math.inf
+        """End the process if it hangs, or if a request goes on after the scan that opened it has been stopped."""
+        stopped_at, stop = math.inf, stopping.current.get()
         while not done.wait(stopping.POLL):
-            now, stop = time.monotonic(), self._stop
-            stopped_at = min(stopped_at, now) if stop and stop.error else math.inf
+            now = time.monotonic()
+            stopped_at = min(stopped_at, now) if stop.error and self._lock.locked() else math.inf
             if now > self._deadline:
                 self.kill(f"gave no answer for {self._allowed:.0f} s")
             elif now > stopped_at + _GRACE_SECONDS:
@@ -149,9 +149,9 @@ def decoder_process() -> Iterator[DecoderProcess]:
     try:
         yield process
     finally:
-        with suppress(EOFError), stopping.within(stopping.Stop(_GRACE_SECONDS)), suppress(stopping.StoppedError):
+        with suppress(EOFError), stopping.within(stopping.Stop()):
             if process.is_fit:
-                process.call({"call": "close", "arguments": []}, HANG_SECONDS, None)
+                process.call(_CLOSE, _CLOSING_SECONDS, None)
         done.set()
         watcher.close(stopping.POLL)
         if process.is_fit and len(_idle) < _MOST_IDLE:
@@ -173,7 +173,7 @@ def start_one() -> None:
     """Have a process ready, and raise if none can start."""
     with decoder_process() as process:
         try:
-            process.call({"call": "close", "arguments": []}, HANG_SECONDS, None)
+            process.call(_CLOSE, HANG_SECONDS, None)
         except EOFError as error:
             raise MediaError(f"The decoder {process.failure}.") from error
 

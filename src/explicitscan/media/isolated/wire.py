@@ -5,7 +5,7 @@ import math
 import mmap
 import os
 from collections.abc import Sequence
-from typing import IO, Any
+from typing import Any
 
 import numpy as np
 
@@ -29,7 +29,7 @@ class Wire:
         shared: From `new_shared_memory`. Arrays that don't fit in it follow their line.
     """
 
-    def __init__(self, incoming: Any, outgoing: IO[bytes], shared: Sequence[int]) -> None:
+    def __init__(self, incoming: Any, outgoing: Any, shared: Sequence[int]) -> None:
         self._incoming, self._outgoing = incoming, outgoing
         self._shared = np.frombuffer(mmap.mmap(shared[0], 0) if shared else b"", np.uint8)
 

@@ -1,35 +1,23 @@
-"""Independent work side by side, with one core each.
+"""The threads that run models, each on one core."""
 
-Splitting every operator over all cores makes OpenMP's threads spin while they wait for each other, which is ruinous on
-a busy machine. Nothing here spins, and nothing changes a setting of the host application's threads.
-"""
-
-import atexit
 import os
-import sys
 import threading
-import time
-import weakref
 from collections.abc import Callable, Generator, Iterable, Iterator
-from concurrent import futures
 from concurrent.futures import Future
-from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from contextvars import Context, ContextVar, copy_context
-from functools import cache, partial
-from queue import Empty, SimpleQueue
+from functools import cache
 from typing import Any, TypeVar
 
 from explicitscan import stopping
 from explicitscan.errors import ExplicitScanError
+from explicitscan.threads.crew import Crew, workplace
+from explicitscan.threads.waiting import held, wait
 
 T = TypeVar("T")
 U = TypeVar("U")
 
 _workers: ContextVar["Workers | None"] = ContextVar("workers", default=None)
-# A thread's `slots` is the semaphore of which it holds one, if any.
-_held = threading.local()
-_running: set[Future[Any]] = set()
-_EXIT_SECONDS = 10.0
 
 
 @cache
@@ -43,72 +31,6 @@ def usable_cores() -> int:
 def decoder_threads() -> int:
     """A frame that is skipped leaves its thread idle, so there are more threads than cores."""
     return min(2 * usable_cores() + 2, 16)
-
-
-class Crew:
-    """Some threads that take tasks in order, and end when it is dropped. Each task keeps its caller's context.
-
-    The standard library's pool refuses work once the main thread has ended, and waits at exit for a blocked read.
-    """
-
-    def __init__(self, size: int = 1) -> None:
-        self._tasks: SimpleQueue[Callable[[], None] | None] = SimpleQueue()
-        self._threads = [
-            threading.Thread(target=_serve, args=[self._tasks], name="explicitscan", daemon=True) for _ in range(size)
-        ]
-        self._endings = [weakref.finalize(self, self._tasks.put, None) for _ in self._threads]
-        for thread in self._threads:
-            thread.start()
-
-    def close(self, seconds: float) -> None:
-        """End its threads once their tasks are done, and wait at most so long for that."""
-        deadline = time.monotonic() + seconds
-        for end in self._endings:
-            end()
-        with resting():
-            for thread in self._threads:
-                thread.join(max(deadline - time.monotonic(), 0))
-
-    def submit(self, function: Callable[..., T], *arguments: Any, computes: bool = True) -> Future[T]:
-        """`computes` is False for a task that mostly waits, which then doesn't count towards a limit."""
-        future: Future[T] = Future()
-        task = partial(_run, future, partial(function, *arguments), _gradient_mode(), computes)
-        self._tasks.put(partial(copy_context().run, task))
-        return future
-
-
-def _serve(tasks: "SimpleQueue[Callable[[], None] | None]") -> None:
-    while task := tasks.get():
-        task()
-        del task
-
-
-def _gradient_mode() -> Callable[[], AbstractContextManager[Any]]:
-    """torch keeps this for each thread."""
-    if not (torch := sys.modules.get("torch")) or not hasattr(torch, "inference_mode"):
-        return nullcontext
-    if torch.is_inference_mode_enabled():
-        return torch.inference_mode
-    return torch.enable_grad if torch.is_grad_enabled() else torch.no_grad
-
-
-def _run(future: Future[T], function: Callable[[], T], mode: Callable[[], Any], computes: bool) -> None:
-    if not future.set_running_or_notify_cancel():
-        return
-    workers = _workers.get()
-    if computes:
-        _running.add(future)
-    try:
-        with workers.working() if workers and computes else nullcontext(), mode():
-            result = function()
-    except BaseException as error:
-        future.set_exception(error)
-    else:
-        future.set_result(result)
-    finally:
-        _running.discard(future)
-        # An error's traceback holds this frame, which must not hold the error.
-        del future
 
 
 class Workers:
@@ -159,12 +81,13 @@ class Workers:
         with ExitStack() as stack:
             slots = self._start()[1]
             stack.callback(_workers.reset, _workers.set(self))
-            if not getattr(_held, "working", False):
+            stack.callback(workplace.reset, workplace.set(self.working))
+            if not getattr(held, "working", False):
                 stack.enter_context(_one_core())
                 if slots:
                     stack.enter_context(slots)
-                _held.working, _held.slots = True, slots
-                stack.callback(vars(_held).clear)
+                held.working, held.slots = True, slots
+                stack.callback(vars(held).clear)
             yield
 
     def steps(self, items: Generator[T, None, None], stop: stopping.Stop | None = None) -> Generator[T, None, None]:
@@ -199,13 +122,13 @@ def working() -> AbstractContextManager[None]:
 def _torch_threads() -> int:
     import torch
 
-    return getattr(_held, "host_threads", None) or torch.get_num_threads()
+    return getattr(held, "host_threads", None) or torch.get_num_threads()
 
 
 @contextmanager
 def _one_core() -> Iterator[None]:
     # torch sets a thread's OpenMP count on first use, so that must come before the limit.
-    _held.host_threads = _torch_threads()
+    held.host_threads = _torch_threads()
     # Unlike torch's own switch, OpenMP's affects no other thread.
     with _openmp().limit(limits=1):
         yield
@@ -216,55 +139,6 @@ def _openmp() -> Any:
     from threadpoolctl import ThreadpoolController
 
     return ThreadpoolController().select(user_api="openmp")
-
-
-@contextmanager
-def resting() -> Iterator[None]:
-    """While this thread waits, another may have its place within a limit."""
-    slots, _held.slots = getattr(_held, "slots", None), None
-    if slots:
-        slots.release()
-    try:
-        yield
-    finally:
-        if slots:
-            slots.acquire()
-        _held.slots = slots
-
-
-def wait_for(attempt: Callable[[float], bool]) -> None:
-    """Repeat something that waits at most so many seconds, until it succeeds or the work must stop."""
-    with resting():
-        while not attempt(stopping.POLL):
-            stopping.check()
-
-
-def take(queue: "SimpleQueue[T]") -> T:
-    """`queue.get`, unless the work must stop."""
-    with resting():
-        while True:
-            stopping.check()
-            with suppress(Empty):
-                return queue.get(timeout=stopping.POLL)
-
-
-def is_ready(future: Future[Any], seconds: float) -> bool:
-    """Wait at most so long for a task, or until the work must stop."""
-    deadline = time.monotonic() + seconds
-    with nullcontext() if future.done() else resting():
-        while not future.done() and (left := deadline - time.monotonic()) > 0:
-            stopping.check()
-            futures.wait([future], min(left, stopping.POLL))
-    return future.done()
-
-
-def wait(future: Future[T]) -> T:
-    """A task's result. It raises as soon as the work must stop, whatever the task is doing."""
-    is_ready(future, float("inf"))
-    try:
-        return future.result()
-    finally:
-        del future
 
 
 def spread(function: Callable[[T], U], items: Iterable[T]) -> list[U]:
@@ -292,14 +166,3 @@ def unstoppable(function: Callable[[], T]) -> T:
             return function()
 
     return wait(Context().run(Crew().submit, alone))
-
-
-@atexit.register
-def _finish_running() -> None:
-    """A thread that is inside torch when the interpreter ends would abort the process."""
-    stopping.EXIT.set()
-    futures.wait(list(_running), _EXIT_SECONDS)
-
-
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_running.clear)
