@@ -166,7 +166,9 @@ class TextEncoder(Encoder[str]):
 
     @cached_property
     def _foreign(self) -> "TextEncoder":
-        return TextEncoder(MULTILINGUAL_MODEL, device=self.compute.device, precision=self.precision)
+        # It is small, and in int8 it loses one threat in twelve.
+        precision = "float32" if self.compute.int8 else self.precision
+        return TextEncoder(MULTILINGUAL_MODEL, device=self.compute.device, precision=precision)
 
     def _bridge(self, token: Tensor) -> Tensor:
         down, up, bias = _bridge()
