@@ -12,6 +12,7 @@ nav:
   - Formats: formats.md
   - Redaction: redaction.md
   - Fine-tuning: fine-tuning.md
+  - Embedding in a service: embedding.md
   - Batches and clusters: batches.md
   - Speed: speed.md
   - Model card: model-card.md

@@ -1,5 +1,7 @@
 """Decide on each upload as it arrives: uvicorn upload_gate:app
 
+It needs fastapi 0.170 or later, and python-multipart.
+
 curl -F file=@film.mp4 localhost:8000/uploads
 """
 
