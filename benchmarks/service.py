@@ -98,6 +98,9 @@ def main(footage: Footage, folder: Path) -> None:
         start = time.perf_counter()
         answers = asyncio.run(send_all(address, paths, long, server))
         served = time.perf_counter() - start
+        print("Twice more, to see whether memory has settled:")
+        for _ in range(2):
+            asyncio.run(send_all(address, paths, long, server))
         time.sleep(1)
         print(f"A second later it uses {server.cpu_percent(1):.0f}% of a core")
         print("At the end: {:.0f} MiB, {} open files".format(*use_of(server)))
