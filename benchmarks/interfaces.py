@@ -12,7 +12,7 @@ import numpy as np
 
 from benchmarks.footage import Footage
 from benchmarks.speech import TALK
-from benchmarks.speed import timed
+from benchmarks.timing import timed
 from explicitscan import Clip, Pipeline, Report
 from explicitscan.export import FORMATS
 from explicitscan.fusion import PAPER_FUSIONS

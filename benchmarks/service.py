@@ -16,7 +16,7 @@ import psutil
 
 from benchmarks.footage import Footage
 from benchmarks.interfaces import EXAMPLES
-from benchmarks.speed import timed
+from benchmarks.timing import timed
 from explicitscan import MediaError, Pipeline, Policy
 from recipes.build import arguments
 from recipes.shared_data import read_table

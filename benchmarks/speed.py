@@ -3,7 +3,6 @@
 import subprocess
 import sys
 import time
-from collections.abc import Callable
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
@@ -14,6 +13,7 @@ import transformers
 from benchmarks.baselines import Baselines, decode
 from benchmarks.footage import Footage
 from benchmarks.speech import TALK
+from benchmarks.timing import timed
 from explicitscan import Clip, Pipeline
 from explicitscan.threads import usable_cores
 from recipes.build import arguments
@@ -26,16 +26,6 @@ print(flush=True)
 while True:
     pipe.scan(sys.argv[1], summarize=False)
 """
-
-
-def timed(work: Callable[[], object], repeats: int = 1) -> float:
-    """The shortest of some runs, in seconds."""
-    times = []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        work()
-        times.append(time.perf_counter() - start)
-    return min(times)
 
 
 def side_by_side(footage: Footage, repeats: int) -> None:
