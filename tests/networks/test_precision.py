@@ -1,6 +1,7 @@
 import pytest
 import torch
 
+from benchmarks.speech import TALK
 from explicitscan import ExplicitScanError, TextEncoder
 from explicitscan.networks import int8, precision
 from explicitscan.networks.precision import Compute
@@ -17,13 +18,40 @@ def _unchecked():
 
 
 @pytest.mark.parametrize(
-    ("features", "expected"),
-    [({"avx2": True}, "cpu float32"), ({"avx512_vnni": True}, "+float32"), ({"avx512_bf16": True}, "cpu bfloat16")],
+    ("features", "allowed", "expected"),
+    [
+        ({}, False, "cpu float32"),
+        ({"avx2": True}, False, "cpu int7+float32"),
+        ({"avx2": True, "avx512_bf16": True}, True, "cpu int7+bfloat16"),
+        ({"avx2": True, "avx512_bf16": True}, False, "cpu int7+float32"),
+    ],
 )
-def test_the_arithmetic_follows_the_cpu(monkeypatch, features, expected):
+def test_the_arithmetic_follows_the_cpu(monkeypatch, features, allowed, expected):
     monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: features)
-    monkeypatch.setattr(precision, "usable_levels", lambda dtype: 126)
-    assert str(Compute.choose("cpu")).endswith(expected)
+    monkeypatch.setattr(torch.ops.mkldnn, "_is_mkldnn_bf16_supported", lambda: allowed)
+    monkeypatch.setattr(precision, "usable_levels", lambda dtype: 63)
+    assert str(Compute.choose("cpu")) == expected
+
+
+needs_int8 = pytest.mark.skipif(not int8.usable_levels(torch.float32), reason="this CPU can't run int8")
+
+
+@needs_int8
+@pytest.mark.parametrize("width", [768, 24, 7])
+def test_seven_bit_weights_fit_a_layer_of_any_width(width):
+    generator = torch.Generator().manual_seed(0)
+    weight, x = (torch.randn(rows, width, generator=generator) for rows in (64, 50))
+    found, expected = int8.Int8Linear([weight], torch.zeros(64), 63, stepwise=False)(x), x @ weight.T
+    assert (found - expected).norm() / expected.norm() < 0.03
+
+
+@needs_int8
+def test_seven_bit_weights_keep_a_real_model_close_to_float32(monkeypatch):
+    monkeypatch.setattr(precision, "usable_levels", lambda dtype: 63)
+    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"avx2": True})
+    exact, rounded = (torch.cat(TextEncoder(device="cpu", precision=x).encode(TALK)) for x in ("float32", "auto"))
+    # Without the rotation it is about 0.994.
+    assert torch.cosine_similarity(exact, rounded).mean() > 0.998
 
 
 def gone(*_):

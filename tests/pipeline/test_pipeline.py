@@ -1,5 +1,6 @@
 import gc
 import hashlib
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import psutil
@@ -71,7 +72,12 @@ def test_a_stream_yields_early_and_leaving_it_releases_everything(pipe, tmp_path
         assert (segment.category, segment.start) == ("fight", 2)
         break
     assert max(seen) < 60
-    assert process.num_fds() <= before[0] and process.num_threads() <= before[1]
+    assert process.num_fds() <= before[0]
+    # The system counts a thread for a moment after it has been joined.
+    deadline = time.monotonic() + 5
+    while process.num_threads() > before[1] and time.monotonic() < deadline:
+        time.sleep(0.01)
+    assert process.num_threads() <= before[1]
 
 
 def test_a_stream_of_a_damaged_file_does_not_end_quietly(pipe, film):

@@ -1,5 +1,6 @@
 """Matrix products in int8. They use torch's private operators, which are checked against float32 before use."""
 
+import math
 from collections.abc import Sequence
 from functools import cache
 
@@ -9,6 +10,8 @@ from torch import Tensor, nn
 # Without VNNI, pairs of products are summed in 16 bits, which only weights of half the range can't overflow.
 _LEVELS = (126, 63)
 _TOLERANCE = 0.03
+# How many of a layer's inputs are mixed with each other before they are rounded. More gain little, and take longer.
+_MIXED = 16
 
 
 class Int8Linear(nn.Module):
@@ -16,6 +19,9 @@ class Int8Linear(nn.Module):
 
     Each input row has its own scale. That needs no calibration data, survives the few huge activations that
     transformers have, and makes a result independent of what else is in the batch.
+
+    With half the range of weights, inputs and weights are both turned by one rotation first. That leaves their
+    products as they were, and spreads each outlier thin, which more than makes up for the lost bit.
 
     Args:
         levels: The largest weight, once rounded. See `usable_levels`.
@@ -26,9 +32,11 @@ class Int8Linear(nn.Module):
         super().__init__()
         rounded = torch.empty(len(bias), weights[0].shape[1], dtype=torch.int8)
         self._narrow_scales = torch.empty_like(bias)
+        size = math.gcd(rounded.shape[1], _MIXED)
+        self._rotation = _hadamard(size) if levels < max(_LEVELS) else None
         start = 0
         # A few rows at a time, since large temporary copies leave holes in the heap that are never given back.
-        for rows in (rows for weight in weights for rows in weight.split(128)):
+        for rows in (self._turned(rows) for weight in weights for rows in weight.split(128)):
             scales = (_largest(rows) / levels).to(bias.dtype)
             rounded[start : start + len(rows)] = (rows / scales).round_()
             self._narrow_scales[start : start + len(rows)] = scales[:, 0]
@@ -41,7 +49,7 @@ class Int8Linear(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         shape = x.shape[:-1]
-        x = x.reshape(-1, x.shape[-1])
+        x = self._turned(x.reshape(-1, x.shape[-1]))
         if len(x) == 1 and x.dtype == torch.bfloat16 and self._weight is not None:
             # For one row, reading the weights is all the cost, and rounding the input gains nothing.
             y = torch._weight_int8pack_mm(x.contiguous(), self._weight, self._narrow_scales)
@@ -55,6 +63,19 @@ class Int8Linear(nn.Module):
             unsigned, 1.0, 128, self._packed, self._scales, self._zeros, None, 1.0, 0, x.dtype, "none", [], ""
         )
         return torch.addcmul(self._bias, y, scale, out=y).view(*shape, -1)
+
+    def _turned(self, rows: Tensor) -> Tensor:
+        if self._rotation is None:
+            return rows
+        return (rows.reshape(-1, len(self._rotation)) @ self._rotation.to(rows.dtype)).view(rows.shape)
+
+
+def _hadamard(size: int) -> Tensor:
+    """The rotation that gives each input an equal part in each output. `size` is a power of two."""
+    matrix = torch.ones(1, 1)
+    while len(matrix) < size:
+        matrix = torch.kron(torch.tensor([[1.0, 1.0], [1.0, -1.0]]), matrix)
+    return matrix / size**0.5
 
 
 def _largest(rows: Tensor) -> Tensor:

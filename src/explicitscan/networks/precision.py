@@ -33,10 +33,10 @@ class Compute:
         if precision not in ("auto", "int8"):
             return cls(device, getattr(torch, precision))
         cpu = torch.cpu.get_capabilities()
-        # Without these instructions bfloat16 is emulated, and int8 is coarse enough to move a score by over 0.1.
-        dtype = torch.bfloat16 if cpu.get("avx512_bf16") or cpu.get("amx_bf16") else torch.float32
-        needed = ("avx2",) if precision == "int8" else ("avx512_vnni", "avx_vnni", "amx_int8")
-        int8 = usable_levels(dtype) if device.type == "cpu" and any(map(cpu.get, needed)) else 0
+        # Without these instructions, or where oneDNN has been told not to use them, bfloat16 is emulated.
+        narrow = (cpu.get("avx512_bf16") or cpu.get("amx_bf16")) and torch.ops.mkldnn._is_mkldnn_bf16_supported()
+        dtype = torch.bfloat16 if narrow else torch.float32
+        int8 = usable_levels(dtype) if device.type == "cpu" and cpu.get("avx2") else 0
         if precision == "int8" and not int8:
             raise ExplicitScanError("int8 needs an x86 CPU with AVX2, and a torch that runs it. Use precision='auto'.")
         return cls(device, dtype, int8) if device.type == "cpu" else cls(device, torch.float16)

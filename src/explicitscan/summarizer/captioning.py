@@ -1,17 +1,15 @@
 """The summarizer that captions with a pretrained model, and the paper's settings for it."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
 from explicitscan.encoders.framing import find_content
-from explicitscan.errors import ExplicitScanError, ModelError
+from explicitscan.errors import ModelError
 from explicitscan.hub import backbones
 from explicitscan.media import Media
 from explicitscan.networks.git import GitCaptioner
-from explicitscan.networks.precision import Compute, Device
 from explicitscan.networks.smolvlm import SmolVLMCaptioner
 from explicitscan.summarizer.chunks import ChunkedSummarizer
 from explicitscan.summarizer.joining import Caption, in_turn
@@ -24,22 +22,13 @@ _BLANK = 2.0
 
 
 class Summarizer(ChunkedSummarizer):
-    """Captions the peak of each 6 s with a SmolVLM or GIT model, and keeps what the captions agree on.
-
-    `auto` precision is int8 on any CPU that can run it. That is too coarse for scores on some, but not for words.
-    """
+    """Captions the peak of each 6 s with a SmolVLM or GIT model, and keeps what the captions agree on."""
 
     default_model = "HuggingFaceTB/SmolVLM2-500M-Video-Instruct"
     from_hub = True
     version = 2
     max_chunks = 3
     concurrent = True
-
-    def __init__(self, model: str | None = None, *, device: Device = None, precision: str = "auto") -> None:
-        super().__init__(model, device=device, precision=precision)
-        if precision == "auto":
-            with suppress(ExplicitScanError):
-                self.compute = Compute.choose(self.compute.device, "int8")
 
     def build(self) -> Any:
         kind = backbones.read_config(self.model).get("model_type")
