@@ -34,10 +34,10 @@ _NOISES_FLAGGED = 0.005
 _HARMLESS_WEIGHTS = {"harmless": 60.0, "dubbed": 5.0, "heard": 10.0, "heard again": 10.0, "blast over calm": 1.0}
 # The share of the normal clips from a source of fights or crashes that may be flagged. They look like the real thing.
 _LOOKALIKES_FLAGGED = {"fight": 0.1, "car_accident": 0.2}
-# The labelled fights are brawls. This is what that weighs against shooting, and the share that may be taken for abuse.
-_UNARMED_WEIGHT, _FIGHTS_AS_ABUSE = 3.0, 0.03
 # In calibration they count for little, since they were picked to be hard.
 _LOOKALIKE_WEIGHT = 0.05
+# The labelled fights are brawls. This is what that weighs against shooting, and the share that may be taken for abuse.
+_UNARMED_WEIGHT, _FIGHTS_AS_ABUSE = 3.0, 0.03
 # What it costs to move a weight from where it starts.
 _STIFFNESS, _SMOOTHING_STIFFNESS = 0.002, 0.02
 _TAIL = 6

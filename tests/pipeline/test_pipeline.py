@@ -3,12 +3,14 @@ import hashlib
 import time
 from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
 import psutil
 import pytest
 
-from explicitscan import ExplicitScanError, MediaError, Policy, Report, Rule
+from benchmarks.speech import speak
+from explicitscan import Clip, ExplicitScanError, MediaError, Policy, Report, Rule
 from explicitscan.categories import DEFAULT_CATEGORIES
-from tests.films import found, make_clip, make_film
+from tests.films import RATE, SAMPLES, found, make_clip, make_film, pictures
 
 
 def test_a_report_records_its_scan_and_reloads_equal(pipe, film, tmp_path, capfd):
@@ -85,6 +87,17 @@ def test_a_stream_of_a_damaged_file_does_not_end_quietly(pipe, film):
     assert next(stream).category == "fight"
     with pytest.raises(MediaError, match="could not be examined"):
         list(stream)
+
+
+def test_speech_that_waits_for_company_does_not_hold_back_a_finding(pipe):
+    sound = np.zeros(100 * SAMPLES, np.float32)
+    line = speak("We have to get everyone across the bridge.") / 8
+    sound[SAMPLES : SAMPLES + len(line)] = line
+    heard = []
+    pipe.transcriber.recognize = lambda voices: heard.extend(voices) or []
+    report = pipe.scan(Clip(pictures(100, red=[(2, 6)]), RATE, sound, SAMPLES), summarize=False, stop_at_first=True)
+    assert found(report)[0][:2] == ("fight", 2) and len(heard) == 1
+    assert report.gaps[0].start < 10
 
 
 def test_stop_at_first_stops_at_violence_and_not_at_swearing(pipe):

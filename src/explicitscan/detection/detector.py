@@ -8,10 +8,11 @@ from explicitscan.detection.sentences import SentenceFinder
 from explicitscan.detection.timeline import TimelineBuilder
 from explicitscan.detection.windows import WindowFinder
 from explicitscan.detection.words import WordFinder
+from explicitscan.features.encoded import Encoded, Excerpt
 from explicitscan.rating import Profanity
 from explicitscan.results import Segment
 from explicitscan.scoring import Head, Scorer
-from explicitscan.scoring.following import Scored
+from explicitscan.scoring.following import Scored, score_excerpt
 from explicitscan.segmenter import Segmenter
 
 #: What a record's `found_in` may say. To add a kind of category, write its finder and list it here.
@@ -60,6 +61,11 @@ class Detector:
             for finder in self._finders:
                 segments += finder.feed(scored)
         return segments
+
+    def would_flag(self, windows: Sequence[Encoded]) -> bool:
+        """Whether some successive windows reach any threshold by themselves. It changes no state."""
+        scored = score_excerpt(self.scorer, Excerpt.of(windows))
+        return any(x.scores[r.name] >= r.threshold for r in self._records if r.threshold is not None for x in scored)
 
     def hurry(self) -> list[Segment]:
         """The segments that have paused, which a live feed can't wait to see go on."""

@@ -17,7 +17,7 @@ from explicitscan.features.conveyor import convey
 from explicitscan.features.encoded import Encoded, Line, Timed
 from explicitscan.features.reading import Reader, timed
 from explicitscan.features.streams import Stream
-from explicitscan.features.waiting import SpeechWaiter
+from explicitscan.features.waiting import Flagged, SpeechWaiter
 from explicitscan.media import Frame, Media
 from explicitscan.results import Utterance
 from explicitscan.segmenter import Segmenter, Window
@@ -85,6 +85,7 @@ class Extractor:
         watch: bool = False,
         listen: bool = False,
         patience: float = 120.0,
+        flagged: Flagged | None = None,
         looks: Sequence[SecondLook] = (),
         is_checked: Callable[[str], bool] = has_shipped_list,
         keep: Callable[[Sequence[Frame]], object] | None = None,
@@ -95,6 +96,7 @@ class Extractor:
             watch: Decode the picture even if no stream reads it.
             listen: Transcribe even if no stream reads speech.
             patience: How many seconds of the source speech may wait to be batched.
+            flagged: Speech doesn't wait around the windows in which this finds something.
             looks: Those of `names` that only some windows get.
             is_checked: Whether a language's swearing is checked. With `listen`, what is said in any other is a gap.
             keep: Is shown each window's frames, on any thread.
@@ -103,7 +105,9 @@ class Extractor:
         speech = None
         if listen or self.select(names, "speech"):
             ears = next((stream.name for stream in self.select(names, "sound") if _serves_singing(stream)), "")
-            speech = SpeechWaiter(media, Dialogue(self.transcriber, patience), self._reader(names), unchecked, ears)
+            urgent = flagged and (lambda windows: flagged(self.split(windows)))
+            dialogue = Dialogue(self.transcriber, patience)
+            speech = SpeechWaiter(media, dialogue, self._reader(names), unchecked, ears, urgent)
         seen = self.select(names, "picture")
         on_gpu = any(stream.encoder.compute.device.type != "cpu" for stream in seen) and not media.arriving
         size = self._count(_GPU_SECONDS) if on_gpu else 1

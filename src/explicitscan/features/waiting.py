@@ -1,7 +1,7 @@
 """Encoded windows wait for what is said in them."""
 
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import torch
 
@@ -14,22 +14,34 @@ from explicitscan.speech.dialogue import Dialogue
 from explicitscan.speech.unchecked import UncheckedLanguages
 from explicitscan.timing import timing
 
+#: Says whether anything is flagged in some successive windows, whatever is said in them.
+Flagged = Callable[[Sequence[Encoded]], bool]
+# A segment is final once the seconds after it have been scored too.
+_AFTERMATH = 6.0
+
 
 class SpeechWaiter:
     """Holds windows back until their speech is known. A live one never waits, and its speech joins a later window.
 
     Args:
         ears: The name of a stream whose tokens the search for singing can use.
+        flagged: If given, speech doesn't wait for company while that would hold back a finding.
     """
 
     def __init__(
-        self, media: Media, dialogue: Dialogue, reader: Reader, unchecked: UncheckedLanguages, ears: str
+        self,
+        media: Media,
+        dialogue: Dialogue,
+        reader: Reader,
+        unchecked: UncheckedLanguages,
+        ears: str,
+        flagged: Flagged | None = None,
     ) -> None:
-        self._ears = ears
+        self._ears, self._flagged = ears, flagged
         self._media, self._dialogue, self._reader, self._unchecked = media, dialogue, reader, unchecked
         self._waiting: deque[Encoded] = deque()
         self._lines: dict[Utterance, Line] = {}
-        self._reached = 0.0
+        self._reached = self._judged = self._urgent_until = 0.0
         if not media.arriving:
             with timing("subtitles"):
                 dialogue.read(media.subtitles())
@@ -63,6 +75,7 @@ class SpeechWaiter:
     @torch.no_grad()
     def release(self) -> list[Encoded]:
         """The windows that need wait no longer."""
+        self._hurry()
         for start, end, cause, lasting in self._dialogue.take_unheard():
             self._media.lose(start, end, cause, "speech", lasting=lasting)
         ready = [x for x in self._waiting if self._media.live or x.end <= self._dialogue.settled]
@@ -77,3 +90,14 @@ class SpeechWaiter:
             self._lines = dict(zip(group, window.speech, strict=True))
             self._waiting.popleft()
         return ready
+
+    def _hurry(self) -> None:
+        """Hear the speech that holds back a finding."""
+        if not self._flagged or self._media.live:
+            return
+        new, self._judged = [x for x in self._waiting if x.end > self._judged], self._reached
+        with timing("scoring"):
+            if new and self._flagged(new):
+                self._urgent_until = self._reached + _AFTERMATH
+        if self._waiting and self._waiting[0].start < self._urgent_until:
+            self._dialogue.catch_up()

@@ -50,13 +50,14 @@ class Scan:
             return
         scorer, follower = self._detector.scorer, Follower(self._detector.scorer)
         recent = RecentFrames(media.name) if media.arriving and self._describer else None
-        pictures = recent or media
+        pictures, early = recent or media, self._streaming or self._stop
         try:
             batches = self._pipe.extractor.run(
                 media,
                 scorer.dims,
                 listen=self._detector.listens,
-                patience=_EARLY_ANSWERS if self._streaming or self._stop else _THROUGHPUT,
+                patience=_EARLY_ANSWERS if early else _THROUGHPUT,
+                flagged=self._detector.would_flag if early else None,
                 looks=scorer.second_looks,
                 is_checked=self._is_checked,
                 keep=recent.add if recent else None,

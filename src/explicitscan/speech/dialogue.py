@@ -77,6 +77,10 @@ class Dialogue:
                 self._add(listener.finish())
         self._fed = window.end
 
+    def catch_up(self) -> None:
+        for listener in self._listeners:
+            self._add(listener.catch_up())
+
     def finish(self) -> None:
         for listener in self._listeners:
             self._add(listener.finish())

@@ -108,6 +108,12 @@ class Listener:
     def finish(self) -> list[Utterance]:
         return self.feed(math.inf, None) + self._collect(math.inf, False)
 
+    def catch_up(self) -> list[Utterance]:
+        """Hear every voice that has ended, without waiting for company. One that goes on is not cut."""
+        if self._waiting:
+            self._send(math.inf, False)
+        return self._collect(math.inf, False)
+
     def take_unheard(self) -> list[Unheard]:
         """The speech that wasn't heard, since the last call."""
         unheard, self._unheard = self._unheard, []
