@@ -6,7 +6,7 @@ Features are cached, and everything after them is a scan's own code.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -37,6 +37,15 @@ _EVENTS_A_SOURCE = 25
 RATES = (1, 4)
 
 
+def chosen_events(material: Material) -> Iterator[Row]:
+    """Some clips from each source of video, and every gunshot."""
+    rows = [*material.footage, *read_table(material.data, "audio")]
+    for source, (label, _) in EVENTS.items():
+        own = [row for row in rows if (row.source, row.label) == (source, label)]
+        order = rng_for("events", source).permutation(len(own))
+        yield from (own[index] for index in (order if source == "sesa" else order[:_EVENTS_A_SOURCE]))
+
+
 class Footage:
     """What is measured on, for any heads. Each part is encoded as far as the heads of its own fold need."""
 
@@ -59,14 +68,11 @@ class Footage:
 
     @cached_property
     def events(self) -> list[Spliced]:
-        rows, spliced = [*self.material.footage, *read_table(self.material.data, "audio")], []
         hosts = self.material.encode([row for row in self.material.footage if row.harmless], ["video"])
-        for source, (label, _) in EVENTS.items():
-            chosen = [row for row in rows if (row.source, row.label) == (source, label)]
-            splice, count = (dub_in, None) if source == "sesa" else (cut_in, _EVENTS_A_SOURCE)
-            for index in rng_for("events", source).permutation(len(chosen))[:count]:
-                spliced.append(splice(self.material, self._scorers[chosen[index].fold], chosen[index], hosts))
-        return spliced
+        return [
+            (dub_in if row.source == "sesa" else cut_in)(self.material, self._scorers[row.fold], row, hosts)
+            for row in chosen_events(self.material)
+        ]
 
 
 class Measure:

@@ -1,47 +1,49 @@
-"""How far int8 moves each stream's tokens from float32, and what it saves: python -m benchmarks.rounding"""
+"""What int8 changes, with the same heads and the same events: python -m benchmarks.rounding
 
-import csv
-import time
-from itertools import islice
-from pathlib import Path
+The shipped heads were trained on these sources, so this compares the two arithmetics and doesn't measure recall.
+"""
+
+from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 import torch
 
-from explicitscan import Pipeline, Segmenter
-from explicitscan.segmenter import Window
+from benchmarks.long_footage import EVENTS, chosen_events
+from benchmarks.splicing import Spliced, cut_in
+from explicitscan import Pipeline
+from explicitscan.categories import PHYSICAL
+from explicitscan.scoring import Scorer
 from recipes.build import arguments
-from recipes.shared_data import read_table
-
-_CLIPS, _EVERY_LINE = 36, 15
+from recipes.material import Material
 
 
-def sample_windows(data: Path) -> list[Window]:
-    """The first window of some labelled clips, drawn evenly from their sources and labels."""
-    rows, rng = read_table(data, "video"), np.random.default_rng(0)
-    kinds = sorted({(row.source, row.label) for row in rows})
-    groups = [rng.permutation([row.item for row in rows if (row.source, row.label) == kind]) for kind in kinds]
-    paths = islice((path for turn in zip(*groups, strict=False) for path in turn), _CLIPS)
-    return [next(iter(Segmenter().windows(path))) for path in paths]
+def margin(pipe: Pipeline, spliced: Spliced) -> float:
+    """How far an event's highest log odds lie above its threshold's."""
+    (category,) = EVENTS[spliced.event.source][1]
+    (logits,) = Scorer(pipe.heads, [category]).logits([spliced.clip])
+    start, end = spliced.span
+    inside = torch.tensor([window.start < end and window.end > start for window in spliced.clip.inside])
+    return float(logits[inside].max() - torch.tensor(pipe.thresholds[category]).logit())
 
 
-@torch.no_grad()
-def compare(exact: Pipeline, rounded: Pipeline, windows: list[Window]) -> None:
-    with (Path(__file__).parents[1] / "recipes" / "lines.csv").open(newline="", encoding="utf-8") as file:
-        lines = [row[0] for row in csv.reader(file)][1::_EVERY_LINE]
-    print(f"| stream | 1 - cosine | float32 | {rounded.video_encoder.compute} |\n|---|---|---|---|")
-    for name in ("video", "action", "audio", "text"):
-        items, tokens, seconds = lines if name == "text" else windows, [], []
-        for pipe in (exact, rounded):
-            pipe.streams[name].warm_up()
-            start = time.perf_counter()
-            tokens.append(torch.cat(pipe.streams[name].encode(items)))
-            seconds.append(time.perf_counter() - start)
-        error = 1 - torch.cosine_similarity(*tokens).mean()
-        print(f"| `{name}` | {error:.4f} | {seconds[0]:.1f} s | {seconds[1]:.1f} s |", flush=True)
+def compare(material: Material) -> None:
+    hosts = material.encode([row for row in material.footage if row.harmless], ["video"])
+    events = [row for row in chosen_events(material) if row.source != "sesa"]
+    margins = []
+    for precision in ("int8", "float32"):
+        pipe = Pipeline.from_pretrained(precision=precision, device="cpu")
+        material.extractor = replace(material.extractor, streams=pipe.extractor.streams)
+        scorer = Scorer(pipe.heads, PHYSICAL)
+        margins.append([margin(pipe, cut_in(material, scorer, event, hosts)) for event in events])
+        found = Counter(event.label for event, x in zip(events, margins[-1], strict=True) if x >= 0)
+        print(f"{pipe.video_encoder.compute} finds {dict(found)}", flush=True)
+    moved = np.subtract(*margins)
+    print(f"Of {dict(Counter(event.label for event in events))}.")
+    print(f"int8 moves log odds by {moved.mean():+.2f} on average, and by {np.abs(moved).mean():.2f} either way.")
+    print(f"{np.count_nonzero(np.prod(margins, 0) < 0)} events are found by only one.")
 
 
 if __name__ == "__main__":
     options = arguments(__doc__).parse_args()
-    pipes = [Pipeline.from_pretrained(device="cpu", precision=precision) for precision in ("float32", "int8")]
-    compare(*pipes, sample_windows(options.data))
+    compare(Material(options.data, options.work))
