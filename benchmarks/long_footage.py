@@ -8,6 +8,7 @@ Features are cached, and everything after them is a scan's own code.
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -23,14 +24,22 @@ from recipes.build import Recipe, arguments
 from recipes.material import Material, Sample, rng_for
 from recipes.shared_data import FOLDS, Row, read_table
 
-#: Each source of events, its label, and the categories that count as finding it.
+
+class Kind(NamedTuple):
+    """A source's events: their label, the categories that count as finding one, and whether they are sound alone."""
+
+    label: str
+    found_as: list[str]
+    sound: bool = False
+
+
 EVENTS = {
-    "surveillance": ("fight", ["fight"]),
-    "hockey": ("fight", ["fight"]),
-    "crowds": ("fight", ["fight"]),
-    "films": ("fight", ["fight"]),
-    "traffic": ("car_accident", ["car_accident"]),
-    "sesa": ("gunshot", ["shooting", "explosion"]),
+    "surveillance": Kind("fight", ["fight"]),
+    "hockey": Kind("fight", ["fight"]),
+    "crowds": Kind("fight", ["fight"]),
+    "films": Kind("fight", ["fight"]),
+    "traffic": Kind("car_accident", ["car_accident"]),
+    "sesa": Kind("gunshot", ["shooting", "explosion"], sound=True),
 }
 _EVENTS_A_SOURCE = 25
 #: The false alarms an hour at which recall is compared.
@@ -40,10 +49,10 @@ RATES = (1, 4)
 def chosen_events(material: Material) -> Iterator[Row]:
     """Some clips from each source of video, and every gunshot."""
     rows = [*material.footage, *read_table(material.data, "audio")]
-    for source, (label, _) in EVENTS.items():
-        own = [row for row in rows if (row.source, row.label) == (source, label)]
+    for source, kind in EVENTS.items():
+        own = [row for row in rows if (row.source, row.label) == (source, kind.label)]
         order = rng_for("events", source).permutation(len(own))
-        yield from (own[index] for index in (order if source == "sesa" else order[:_EVENTS_A_SOURCE]))
+        yield from (own[index] for index in (order if kind.sound else order[:_EVENTS_A_SOURCE]))
 
 
 class Footage:
@@ -70,7 +79,7 @@ class Footage:
     def events(self) -> list[Spliced]:
         hosts = self.material.encode([row for row in self.material.footage if row.harmless], ["video"])
         return [
-            (dub_in if row.source == "sesa" else cut_in)(self.material, self._scorers[row.fold], row, hosts)
+            (dub_in if EVENTS[row.source].sound else cut_in)(self.material, self._scorers[row.fold], row, hosts)
             for row in chosen_events(self.material)
         ]
 
@@ -104,7 +113,7 @@ class Measure:
         """By source, each event's overlap over union with the segments that touch it. Zero is a miss."""
         found = defaultdict(list)
         for x in self.footage.events:
-            wanted = set(EVENTS[x.event.source][1])
+            wanted = set(EVENTS[x.event.source].found_as)
             spans = [(s.start, s.end) for s in self.segments(pipes, x.event, x.clip) if wanted & set(s.categories)]
             touching = merge(span for span in spans if overlap(span, x.span) > 0)
             union = sum(end - start for start, end in merge([x.span, *touching]))
@@ -123,7 +132,7 @@ class Measure:
     def row(self, title: str, pipes: Sequence[Pipeline]) -> str:
         alarms, found = len(self.false_alarms(pipes)), self.overlaps(pipes)
         recall = {source: float(np.mean(np.array(found[source]) > 0)) for source in EVENTS}
-        fights = np.mean([recall[source] for source, (label, _) in EVENTS.items() if label == "fight"])
+        fights = np.mean([recall[source] for source, kind in EVENTS.items() if kind.label == "fight"])
         cells = [f"{alarms / self.hours:.1f} ({alarms})", *(f"{x:.2f}" for x in (fights, *recall.values()))]
         return f"| {title} | {' | '.join(cells)} |"
 

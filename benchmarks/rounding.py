@@ -20,7 +20,7 @@ from recipes.material import Material
 
 def margin(pipe: Pipeline, spliced: Spliced) -> float:
     """How far an event's highest log odds lie above its threshold's."""
-    (category,) = EVENTS[spliced.event.source][1]
+    (category,) = EVENTS[spliced.event.source].found_as
     (logits,) = Scorer(pipe.heads, [category]).logits([spliced.clip])
     start, end = spliced.span
     inside = torch.tensor([window.start < end and window.end > start for window in spliced.clip.inside])
@@ -29,7 +29,7 @@ def margin(pipe: Pipeline, spliced: Spliced) -> float:
 
 def compare(material: Material) -> None:
     hosts = material.encode([row for row in material.footage if row.harmless], ["video"])
-    events = [row for row in chosen_events(material) if row.source != "sesa"]
+    events = [row for row in chosen_events(material) if not EVENTS[row.source].sound]
     margins = []
     for precision in ("int8", "float32"):
         pipe = Pipeline.from_pretrained(precision=precision, device="cpu")

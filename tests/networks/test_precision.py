@@ -18,18 +18,18 @@ def _unchecked():
 
 
 @pytest.mark.parametrize(
-    ("features", "allowed", "expected"),
+    ("features", "allowed", "levels", "expected"),
     [
-        ({}, False, "cpu float32"),
-        ({"avx2": True}, False, "cpu int7+float32"),
-        ({"avx2": True, "avx512_bf16": True}, True, "cpu int7+bfloat16"),
-        ({"avx2": True, "avx512_bf16": True}, False, "cpu int7+float32"),
+        ({}, False, 63, "cpu float32"),
+        ({"avx2": True}, False, 63, "cpu int7+float32"),
+        ({"avx2": True, "avx512_bf16": True}, True, 126, "cpu int8+bfloat16"),
+        ({"avx2": True, "avx512_bf16": True}, False, 63, "cpu int7+float32"),
     ],
 )
-def test_the_arithmetic_follows_the_cpu(monkeypatch, features, allowed, expected):
+def test_the_arithmetic_follows_the_cpu(monkeypatch, features, allowed, levels, expected):
     monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: features)
     monkeypatch.setattr(torch.ops.mkldnn, "_is_mkldnn_bf16_supported", lambda: allowed)
-    monkeypatch.setattr(precision, "usable_levels", lambda dtype: 63)
+    monkeypatch.setattr(precision, "usable_levels", lambda dtype: levels)
     assert str(Compute.choose("cpu")) == expected
 
 

@@ -41,7 +41,8 @@ class SpeechWaiter:
         self._media, self._dialogue, self._reader, self._unchecked = media, dialogue, reader, unchecked
         self._waiting: deque[Encoded] = deque()
         self._lines: dict[Utterance, Line] = {}
-        self._reached = self._judged = self._urgent_until = 0.0
+        self._unjudged: list[Encoded] = []
+        self._reached = self._urgent_until = 0.0
         if not media.arriving:
             with timing("subtitles"):
                 dialogue.read(media.subtitles())
@@ -49,6 +50,8 @@ class SpeechWaiter:
     @torch.no_grad()
     def feed(self, pairs: Sequence[tuple[Window, Encoded]]) -> None:
         self._waiting += (encoded for _, encoded in pairs)
+        if self._flagged:
+            self._unjudged += (encoded for _, encoded in pairs)
         for window, encoded in pairs:
             if self._media.arriving:
                 self._dialogue.read(window.cues)
@@ -93,11 +96,13 @@ class SpeechWaiter:
 
     def _hurry(self) -> None:
         """Hear the speech that holds back a finding."""
-        if not self._flagged or self._media.live:
+        held_from = self._waiting[0].start if self._waiting else self._reached
+        self._unjudged = [x for x in self._unjudged if x.end + _AFTERMATH > held_from]
+        if not self._flagged or self._media.live or not self._dialogue.is_behind:
             return
-        new, self._judged = [x for x in self._waiting if x.end > self._judged], self._reached
+        new, self._unjudged = self._unjudged, []
         with timing("scoring"):
             if new and self._flagged(new):
                 self._urgent_until = self._reached + _AFTERMATH
-        if self._waiting and self._waiting[0].start < self._urgent_until:
+        if held_from < self._urgent_until:
             self._dialogue.catch_up()

@@ -70,8 +70,12 @@ class Int8Linear(nn.Module):
         return (rows.reshape(-1, len(self._rotation)) @ self._rotation.to(rows.dtype)).view(rows.shape)
 
 
+@cache
 def _hadamard(size: int) -> Tensor:
-    """The rotation that gives each input an equal part in each output. `size` is a power of two."""
+    """The rotation that gives each input an equal part in each output. `size` is a power of two.
+
+    SciPy has it too, but importing that would add a tenth of a second or more to every start.
+    """
     matrix = torch.ones(1, 1)
     while len(matrix) < size:
         matrix = torch.kron(torch.tensor([[1.0, 1.0], [1.0, -1.0]]), matrix)

@@ -53,6 +53,11 @@ class Dialogue:
         """Everything said before this time is known. It lags a little, so that a cue can meet its spoken twin."""
         return min([self._fed, *(listener.settled for listener in self._listeners)]) - NEARBY
 
+    @property
+    def is_behind(self) -> bool:
+        """Whether `catch_up` has anything to do."""
+        return any(listener.is_behind for listener in self._listeners)
+
     def read(self, cues: Sequence[Utterance]) -> None:
         """Take the next subtitles, in time order. Each one's language is judged in the light of the others'."""
         texts = [cue.text for cue in cues]

@@ -82,6 +82,11 @@ class Listener:
             return voices[0].time
         return self._finder.settled if self._finder else math.inf
 
+    @property
+    def is_behind(self) -> bool:
+        """Whether `catch_up` has anything to do."""
+        return bool(self._waiting or self._sent)
+
     def feed(
         self,
         time: float,
@@ -106,7 +111,7 @@ class Listener:
         return heard
 
     def finish(self) -> list[Utterance]:
-        return self.feed(math.inf, None) + self._collect(math.inf, False)
+        return self.feed(math.inf, None) + self.catch_up()
 
     def catch_up(self) -> list[Utterance]:
         """Hear every voice that has ended, without waiting for company. One that goes on is not cut."""
