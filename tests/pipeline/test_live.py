@@ -13,6 +13,8 @@ import pytest
 
 from explicitscan import Feed, MediaError
 from explicitscan.errors import IncompleteScanError
+from explicitscan.media.damage.integrity import IntegrityCheck
+from explicitscan.media.live import fragments
 from explicitscan.results import Utterance
 from tests import toy
 from tests.films import RATE, SAMPLES, ffmpeg, found, make_clip, make_film, pictures, srt, tone
@@ -69,6 +71,36 @@ def test_a_pipe_answers_before_it_ends_and_as_its_file_does(tmp_path, name, opti
         assert [first, *stream] == expected.segments
     with piped(path.read_bytes()) as file:
         assert pipe.scan(file) == replace(expected, source=replace(expected.source, path=None))
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        FRAGMENTED,
+        f"{FRAGMENTED}+default_base_moof+separate_moof",
+        "-movflags frag_keyframe",
+        "-movflags frag_every_frame+delay_moov",
+        "-movflags dash+delay_moov+negative_cts_offsets -frag_duration 700000",
+        "-f ismv -frag_duration 700000",
+    ],
+)
+def test_fragments_are_read_in_parts_with_nothing_lost(tmp_path, monkeypatch, options):
+    source = make_film(tmp_path / "source.mkv", 30, red=[(2, 6), (20, 24)], loud=[(8, 10), (26, 28)])
+    encoding = ["-c:v", "libx264", "-g", "20", "-c:a", "aac", *options.split()]
+    data, pipe = ffmpeg("-i", source, *encoding, tmp_path / "a.mp4").read_bytes(), toy.pipeline(isolate=False)
+    with piped(data) as file:
+        expected = pipe.scan(file)
+    parts, follow = [], IntegrityCheck.follow
+    monkeypatch.setattr(IntegrityCheck, "follow", lambda *given: parts.append(follow(*given)))
+    monkeypatch.setattr(fragments, "PART_PACKETS", 100)
+    with piped(data) as file:
+        report = pipe.scan(file)
+    assert len(parts) > 3 and report.complete and report.source.sha256 == expected.source.sha256
+    assert spans(report.segments) == spans(expected.segments) and len(report.segments) == 4
+    last_media = data.rindex(b"mdat") + 6
+    for harmed in (data[:last_media], data + source.read_bytes()):
+        with piped(harmed) as file:
+            assert not pipe.scan(file).complete
 
 
 def test_a_socket_is_read_as_it_arrives_and_a_reset_is_a_gap(pipe, tmp_path):

@@ -1,9 +1,9 @@
 """One pass through a container's packets, on a player's clock, that goes on after damage."""
 
 import math
-from collections.abc import Callable, Collection, Generator, Iterator
-from itertools import count, islice, takewhile
-from typing import Any
+from collections.abc import Callable, Collection, Generator, Iterable, Iterator
+from itertools import chain, count, islice, takewhile
+from typing import Any, TypeAlias
 
 import av
 from av.container import InputContainer
@@ -20,6 +20,7 @@ from explicitscan.stopping import check
 
 # A demuxer that gives up looking for its next packet has searched at least this far.
 _LEAST_SEARCH = 1 << 15
+Demuxed: TypeAlias = "av.Packet[Any] | av.FFmpegError"
 
 
 def read_packets(
@@ -30,11 +31,13 @@ def read_packets(
     integrity: IntegrityCheck | None,
     limit: int | None = None,
     paused: Callable[[], bool] = lambda: False,
+    sequel: Iterable[Demuxed] = (),
 ) -> Generator[TimedPacket, None, None]:
     """The restamped packets of some streams, among the first `limit`. What can't be read is recorded in `media`.
 
     Args:
         paused: Whether a live feed has just resumed, so that a leap in its timestamps is real time.
+        sequel: What follows the container's own packets.
     """
     clock, holes = Clock(container), HoleFinder(framing)
     # A clock that can restart needs to see every stream.
@@ -44,7 +47,7 @@ def read_packets(
             stream.discard = Discard.all
     latest, failure = 0.0, None
     try:
-        for packet in islice(_demux(container, watched, framing.file), limit):
+        for packet in islice(chain(demux(container, watched, framing.file), sequel), limit):
             check()
             if isinstance(packet, av.FFmpegError):
                 failure = packet
@@ -68,9 +71,7 @@ def read_packets(
         media.lose(latest, math.inf, f"the rest can't be read ({error.strerror or error})")
 
 
-def _demux(
-    container: InputContainer, streams: list[Stream], file: SharedFile
-) -> Iterator["av.Packet[Any] | av.FFmpegError"]:
+def demux(container: InputContainer, streams: Iterable[Stream], file: SharedFile) -> Iterator[Demuxed]:
     """Packets, and errors where they happen. A demuxer that is asked again searches on from where it stopped."""
     for _ in takewhile(lambda tries: tries < file.size // _LEAST_SEARCH + 2, count()):
         try:

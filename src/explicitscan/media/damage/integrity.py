@@ -46,12 +46,17 @@ class IntegrityCheck:
         self._skips: list[float] = []
         self._times: dict[int, float] = {}
         self._counts: dict[int, int] = {}
+        self._part, self._shift = container, 0
+
+    def follow(self, part: InputContainer, shift: int) -> None:
+        """Packets now come from a container whose positions are `shift` less than the file's."""
+        self._part, self._shift = part, shift
 
     def see(self, packet: "av.Packet[Any]", time: float | None, after_hole: bool) -> None:
         if after_hole:
             self._lose_hole(packet, time)
         self._counts[packet.stream_index] = self._counts.get(packet.stream_index, 0) + 1
-        position = packet.pos
+        position = None if packet.pos is None else packet.pos + self._shift
         if position is not None and position != self._start_byte:
             skipped = self._start_byte >= 0 and position - self._end_byte > _SLACK_BYTES
             if self._resyncs and skipped and time is not None and time > self._end + 0.05:
@@ -135,6 +140,6 @@ class IntegrityCheck:
         if name == "mpegts":
             return all(size % unit for unit in (188, 192, 204))
         if name.startswith("mov"):
-            indexes = (stream.index_entries for stream in self._container.streams)
-            return any(len(index) and index[-1].pos + index[-1].size > size for index in indexes)
+            indexes = (stream.index_entries for stream in self._part.streams)
+            return any(len(index) and self._shift + index[-1].pos + index[-1].size > size for index in indexes)
         return False

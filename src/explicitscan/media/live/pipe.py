@@ -4,7 +4,8 @@ import math
 from collections.abc import Iterator
 from concurrent import futures
 from contextlib import contextmanager
-from types import SimpleNamespace
+
+import av
 
 from explicitscan import stopping
 from explicitscan.errors import MediaError
@@ -12,10 +13,11 @@ from explicitscan.media.base import Modality
 from explicitscan.media.container import open_stream
 from explicitscan.media.damage.framing import framing_of
 from explicitscan.media.damage.integrity import IntegrityCheck
-from explicitscan.media.demuxing import read_packets
+from explicitscan.media.demuxing import Demuxed, demux, read_packets
 from explicitscan.media.encoded import EncodedMedia, Reading
 from explicitscan.media.live.backlog import Backlog
 from explicitscan.media.live.cues import ArrivingCues
+from explicitscan.media.live.fragments import Parts
 from explicitscan.media.live.inflow import Inflow
 from explicitscan.media.live.passing import PassingBytes
 from explicitscan.media.live.sniffing import is_transport_stream
@@ -54,9 +56,9 @@ class PipeMedia(EncodedMedia):
         self._inflow, self._file = inflow, PassingBytes(inflow)
         # A transport stream names its streams at once, but FFmpeg would still study it for 5 s.
         options = {"analyzeduration": "1000000"} if is_transport_stream(inflow.peek) else {}
+        self._parts = Parts(self._file.read)
         try:
-            # It must not see that the file can seek.
-            self._container = open_stream(SimpleNamespace(read=self._file.read), self._file, name, options)
+            self._container = self._part = open_stream(self._parts, self._file, name, options)
         finally:
             stopping.check()
         try:
@@ -78,7 +80,10 @@ class PipeMedia(EncodedMedia):
         integrity, cues = _PipeCheck(self, container, self._file, framing), ArrivingCues(self, self._picture_codec)
         indexes, backlog = [*self._lanes, *self.streams.subtitles], self._backlog
         next_check, due = _SECONDS_A_CHECK, dict.fromkeys(indexes, 0.0)
-        for timed in read_packets(self, container, indexes, framing, integrity, paused=lambda: backlog.has_paused):
+        sequel = self._later_parts(integrity)
+        for timed in read_packets(
+            self, container, indexes, framing, integrity, None, lambda: backlog.has_paused, sequel
+        ):
             (packet, shown), index = timed, timed[0].stream_index
             stamp = shown if packet.dts is None else float(packet.dts * packet.time_base)
             time = due[index] if stamp is None else stamp
@@ -95,6 +100,28 @@ class PipeMedia(EncodedMedia):
                 integrity.look_for_new_streams(max(time - _SECONDS_A_CHECK, 0))
                 next_check = time + _SECONDS_A_CHECK
         cues.advance(math.inf)
+
+    def _later_parts(self, integrity: IntegrityCheck) -> Iterator[Demuxed]:
+        """Their packets, as if they came from the first container, whose decoders carry on."""
+        while self._parts.begin_next():
+            self._close_part()
+            try:
+                # The streams are known, so there is nothing to study.
+                self._part = open_stream(self._parts, self._file, self.name, {"analyzeduration": "1"})
+            except MediaError as error:
+                stopping.check()
+                raise OSError("a fragment is damaged") from error
+            integrity.follow(self._part, self._parts.shift)
+            for item in demux(self._part, self._part.streams, self._file):
+                if isinstance(item, av.FFmpegError):
+                    yield item
+                elif (item.pos or 0) >= len(self._parts.header):
+                    item.stream = self._container.streams[item.stream_index]
+                    yield item
+
+    def _close_part(self) -> None:
+        if self._part is not self._container:
+            self._part.close()
 
     @contextmanager
     def _reading(self, index: int, check: bool) -> Iterator[Reading]:
@@ -115,5 +142,6 @@ class PipeMedia(EncodedMedia):
     def close(self) -> None:
         self._stop.set()
         # Closing a container that is still being read would crash.
+        self._pumping.add_done_callback(lambda _: self._close_part())
         self._pumping.add_done_callback(lambda _: self._container.close())
         futures.wait([self._pumping], _CLOSING_SECONDS)
