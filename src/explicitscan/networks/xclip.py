@@ -20,7 +20,8 @@ MIDDLE = 8
 
 
 def _quick_gelu(x: Tensor) -> Tensor:
-    return F.silu(1.702 * x) / 1.702
+    # In place, since fresh memory of this size costs more than the arithmetic.
+    return F.silu(x.mul_(1.702), inplace=True).div_(1.702)
 
 
 def _block(layer: Checkpoint, compute: Compute, heads: int) -> Block:
