@@ -40,6 +40,15 @@ class Footage:
             write_video(path, self._action_frames(height, seconds), RATE, sound + talk(seconds, speech), **_H264)
         return path
 
+    def dubbed(self, film: Path, name: str, sound: np.ndarray) -> Path:
+        """A minute of a film's picture, with another sound."""
+        path = self.folder / f"{film.stem}-{name}.mp4"
+        if not path.exists():
+            with av.open(str(film)) as container:
+                frames = (frame.to_ndarray(format="rgb24") for frame in container.decode(video=0))
+                write_video(path, frames, RATE, np.pad(sound, (0, 60 * SAMPLE_RATE - len(sound))), **_H264)
+        return path
+
     def ordinary(self) -> dict[str, Path]:
         """A minute of each long harmless film, with its own sound, at 720p30."""
         films = [self.data / "samples" / "big-buck-bunny.mp4", *sorted((self.data / "video" / "long").iterdir())]

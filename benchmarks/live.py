@@ -7,7 +7,8 @@ import subprocess
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from itertools import cycle
 from pathlib import Path
 from typing import IO
 
@@ -16,16 +17,29 @@ import psutil
 from benchmarks.footage import Footage
 from benchmarks.interfaces import EXAMPLES
 from benchmarks.service import use_of
+from benchmarks.speech import TALK, unbroken
 from explicitscan import Pipeline
+from explicitscan.errors import IncompleteScanError
 from explicitscan.media import SAMPLE_RATE
 from recipes.build import arguments
 from tests import toy
 from tests.films import make_film, tone
 
+_CONTAINERS = {"MPEG-TS": "-f mpegts", "fragmented MP4": "-f mp4 -movflags frag_keyframe+empty_moov"}
+_OFFENDING = (
+    "Give me the keys or I will kill you.",
+    "This whole plan is bullshit.",
+    "I am going to break your legs if you come back.",
+    "Get the fuck out of my house.",
+    "Say one more word and I will shoot you.",
+    "Oh shit, they have seen us.",
+)
+
 
 @contextmanager
-def played(path: Path, *options: str) -> Iterator[IO[bytes]]:
-    command = ["ffmpeg", "-nostdin", "-v", "fatal", *options, "-i", path, "-c", "copy", "-f", "mpegts", "-"]
+def played(path: Path, *options: str, container: str = "MPEG-TS") -> Iterator[IO[bytes]]:
+    output = ["-c", "copy", *_CONTAINERS[container].split(), "-"]
+    command = ["ffmpeg", "-nostdin", "-v", "fatal", *options, "-i", path, *output]
     with subprocess.Popen(command, stdout=subprocess.PIPE) as ffmpeg:
         yield ffmpeg.stdout
         ffmpeg.kill()
@@ -52,6 +66,25 @@ def latency(footage: Footage) -> None:
                     print(f"  {x.category} {x.start:.1f}-{x.end:.1f}: {when}, scene: {x.evidence.scene}", flush=True)
 
 
+def talking(footage: Footage) -> None:
+    """Threats and swearing inside talk that never pauses, timed from where each sentence truly ends."""
+    harmless = cycle(TALK)
+    lines = [line for offending in _OFFENDING for line in (next(harmless), next(harmless), offending)] + [TALK[0]]
+    sound, ends = unbroken(lines)
+    pipe = Pipeline.from_pretrained().warm_up()
+    for film in (footage.still(), footage.action()):
+        path = footage.dubbed(film, "unbroken", sound)
+        print(f"{path.stem}, which has {len(_OFFENDING)} lines to find:")
+        start = time.perf_counter()
+        with played(path, "-re") as feed, suppress(IncompleteScanError):
+            for x in pipe.stream(feed, on_gap=print):
+                if x.category in ("threat", "profanity") and not x.ongoing:
+                    near = [i for i, end in enumerate(ends) if x.start < end and x.end > (ends[i - 1] if i else 0)]
+                    index = next((i for i in near if lines[i] in _OFFENDING), near[0])
+                    late = time.perf_counter() - start - ends[index]
+                    print(f"  {lines[index]} {late:.1f} s late, as {x.category} {x.evidence.quotes}", flush=True)
+
+
 def stopping(footage: Footage) -> None:
     pipe, process, worst = Pipeline.from_pretrained().warm_up(), psutil.Process(), [0.0, 0.0]
     for path in (footage.action(speech=0.97), footage.action(2160, 10), EXAMPLES / "sample.mp4"):
@@ -71,21 +104,20 @@ def day(footage: Footage) -> None:
     sound = tone(60, [(40, 42)])
     sound[: 36 * SAMPLE_RATE] = sound[46 * SAMPLE_RATE :] = 0
     minute = make_film(footage.folder / "toy-minute.mkv", 60, red=[(10, 16)], sound=sound)
-    pipe, process, hour = toy.pipeline(), psutil.Process(), 0
-    with played(minute, "-stream_loop", str(24 * 60)) as feed:
-        for count, segment in enumerate(pipe.stream(feed), 1):
-            if segment.start > 3600 * (hour + 1):
-                hour += 1
-                written = sum(x.io_counters().write_bytes for x in (process, *process.children()))
-                print(
-                    "{} h: {} segments, {:.0f} MiB, {} open files, {} bytes written".format(
-                        hour, count, *use_of(process), written
-                    ),
-                    flush=True,
-                )
+    pipe, process = toy.pipeline(), psutil.Process()
+    for container in _CONTAINERS:
+        print(f"{container}:")
+        hour = 0
+        with played(minute, "-stream_loop", str(24 * 60), container=container) as feed:
+            for count, segment in enumerate(pipe.stream(feed), 1):
+                if segment.start > 3600 * (hour + 1):
+                    hour += 1
+                    written = sum(x.io_counters().write_bytes for x in (process, *process.children()))
+                    figures = hour, count, *use_of(process), written
+                    print("{} h: {} segments, {:.0f} MiB, {} open files, {} bytes written".format(*figures), flush=True)
 
 
-PARTS = {part.__name__: part for part in (latency, stopping, day)}
+PARTS = {part.__name__: part for part in (latency, talking, stopping, day)}
 
 if __name__ == "__main__":
     parser = arguments(__doc__)

@@ -1,6 +1,7 @@
 """Synthetic speech for benchmarks and tests."""
 
 import os
+from collections.abc import Sequence
 from functools import cache
 from itertools import cycle
 from typing import Any
@@ -47,6 +48,13 @@ def speak(text: str, voice: int = 0) -> np.ndarray:
     chunks = list(speaker.synthesize(text, SynthesisConfig(noise_scale=0.0, noise_w_scale=0.0)))
     samples = np.concatenate([chunk.audio_float_array for chunk in chunks])
     return (0.7 * signal.resample_poly(samples, SAMPLE_RATE, chunks[0].sample_rate)).astype(np.float32)
+
+
+def unbroken(lines: Sequence[str]) -> tuple[np.ndarray, list[float]]:
+    """Lines with no pause between them, and when each ends."""
+    spoken = [speak(text, index // 4 % 2) for index, text in enumerate(lines)]
+    trimmed = [line[slice(*np.flatnonzero(np.abs(line) > 0.02)[[0, -1]])] for line in spoken]
+    return np.concatenate(trimmed), (np.cumsum(list(map(len, trimmed))) / SAMPLE_RATE).tolist()
 
 
 def talk(seconds: float, share: float) -> np.ndarray:

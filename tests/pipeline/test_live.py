@@ -4,6 +4,7 @@ import os
 import socket
 import threading
 import time
+from concurrent.futures import Future
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from types import SimpleNamespace
@@ -15,7 +16,7 @@ from explicitscan import Feed, MediaError
 from explicitscan.errors import IncompleteScanError
 from explicitscan.media.damage.integrity import IntegrityCheck
 from explicitscan.media.live import fragments
-from explicitscan.results import Utterance
+from explicitscan.results import Utterance, Word
 from tests import toy
 from tests.films import RATE, SAMPLES, ffmpeg, found, make_clip, make_film, pictures, srt, tone
 
@@ -234,6 +235,47 @@ def test_a_live_picture_never_waits_for_speech(monkeypatch, watch, pipe):
     release.set()
     watch.thread.join()
     assert spans(watch.segments) == [("fight", 6, 8), ("threat", 2, 3)]
+
+
+@pytest.mark.parametrize("delay", [0.2, 0.7, 1.3, 2.1, 2.9, 3.5])
+def test_live_talk_that_never_pauses_is_told_soon_and_once(monkeypatch, watch, pipe, delay):
+    sentences = [
+        "Good morning to you all.",
+        "I will hurt you if you stay.",
+        "Oh shit here they are.",
+        "We say hello now.",
+    ]
+    script, start = [], delay
+    for sentence in [*sentences, sentences[0] * 3]:
+        script.append([Word(start + i * 0.4, start + (i + 1) * 0.4, x) for i, x in enumerate(sentence.split())])
+        start = script[-1][-1].end
+
+    def recognize(voices):
+        """As a real one, it spells as much of a word as it hears."""
+        first, last = voices[0].time, voices[-1].end
+        heard = ([x for x in words if first - 0.2 < x.start < last] for words in script)
+        heard = [[x if x.end <= last else Word(x.start, last, x.text[:4]) for x in words] for words in heard if words]
+        texts = [" ".join(x.text for x in words) for words in heard]
+        return [
+            Utterance(x[0].start, x[-1].end, y, language="en", words=tuple(x))
+            for x, y in zip(heard, texts, strict=True)
+        ]
+
+    camera, pipe.transcriber.recognize = Camera(monkeypatch, 24), recognize
+    monkeypatch.setattr("explicitscan.speech.voice.VoiceScorer.score", lambda _, x: [1.0] * (len(x) // 512))
+    # Hearing takes no time here, and is collected with the next window.
+    at_once = SimpleNamespace(submit=lambda task, *given: (done := Future()).set_result(task(*given)) or done)
+    monkeypatch.setattr("explicitscan.speech.dialogue.Crew", lambda: at_once)
+    watch.start(camera.feed)
+    for second in range(0, int(script[2][-1].end + 8), 2):
+        camera.play(max(second - 1.7, 0), second + 0.3)
+        watch.until(lambda second=second: watch.seen == second // 2)
+    watch.until(lambda: len(spans(watch.segments)) >= 2)
+    camera.feed.close()
+    watch.thread.join()
+    told = sorted(spans(watch.segments), key=lambda span: span[1])
+    assert [span[:2] for span in told] == [("threat", round(delay + 2, 1)), ("profanity", round(delay + 5.2, 1))]
+    assert not watch.error
 
 
 def _voice_in_the_second_window():

@@ -1,5 +1,6 @@
 """Categories that are found sentence by sentence, such as threats."""
 
+from collections import deque
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
@@ -7,6 +8,7 @@ import torch
 
 from explicitscan.categories import CategoryRecord
 from explicitscan.detection.events import Event
+from explicitscan.detection.finder import Tools
 from explicitscan.detection.judging import segment_of
 from explicitscan.detection.windows import WindowFinder
 from explicitscan.features.encoded import Encoded, Excerpt
@@ -14,15 +16,27 @@ from explicitscan.rating.threats import severity_of_threats
 from explicitscan.results import Evidence, Finding, Segment, Utterance
 from explicitscan.scoring import Scorer
 from explicitscan.speech.transcript import quote
-from explicitscan.times import merge
+from explicitscan.times import merge, overlap
+
+_TWINS = 16
 
 
 class SentenceFinder(WindowFinder):
     """Narrows each event to the utterances that reach the threshold on their own. If none does, it stays whole."""
 
+    def __init__(self, records: Sequence[CategoryRecord], tools: Tools) -> None:
+        super().__init__(records, tools)
+        self._told: deque[Segment] = deque(maxlen=_TWINS)
+
+    def hurry(self) -> list[Segment]:
+        segments = super().hurry()
+        self._told += segments
+        return segments
+
     def segments_of(self, events: Sequence[Event]) -> list[Segment]:
         narrowed = [segment for event in events for segment in self._narrow(event)]
-        return narrowed or [self._whole(event) for event in events]
+        found = narrowed or [self._whole(event) for event in events]
+        return [segment for segment in found if not any(_repeats(segment, told) for told in self._told)]
 
     def _whole(self, event: Event) -> Segment:
         (segment,) = super().segments_of([event])
@@ -45,6 +59,12 @@ class SentenceFinder(WindowFinder):
             finding = _finding(record, score, (said for said, _ in inside))
             segments.append(segment_of(start, end, {record: finding}, evidence))
         return segments
+
+
+def _repeats(segment: Segment, told: Segment) -> bool:
+    """A live sentence may be told of before it has ended, and then be heard again whole."""
+    alike = (segment.category, segment.severity) == (told.category, told.severity) and len(segment.evidence.quotes) == 1
+    return alike and overlap((segment.start, segment.end), (told.start, told.end)) > (segment.end - segment.start) / 3
 
 
 def _finding(record: CategoryRecord, score: float, said: Iterable[Utterance]) -> Finding:

@@ -16,8 +16,8 @@ from explicitscan.times import overlap
 
 # An event that has lasted this long is announced before it ends.
 _LONG_SECONDS = 2.0
-# A scene is waited for until the feed is this many seconds past its segment. Reading and scoring take the rest of 4 s.
-_SCENE_DUE = 2.5
+# A scene is waited for until the feed is this many seconds past its segment. The feed's own delay takes the rest of 4 s.
+_SCENE_DUE = 3.0
 
 
 @dataclass
@@ -48,15 +48,15 @@ class Announcer:
         crew.submit(self._load_models)
         return crew
 
-    def step(self, final: Sequence[Segment], pictures: Media) -> Iterator[Segment]:
-        """What there is to tell after a window, given the segments that it made final."""
+    def step(self, final: Sequence[Segment], pictures: Media, arrived: float) -> Iterator[Segment]:
+        """What there is to tell after a window, given the segments that it made final and where the feed now is."""
         _, now = self._crew, self._detector.timeline.ends[-1]
         ended = [(segment, self._begin(segment, pictures)) for segment in (*final, *self._detector.hurry())]
         going = [
             (segment, self._begin(segment, pictures)) for segment in self._detector.pending() if segment.end == now
         ]
         for segment, begun in ended:
-            yield self._described(segment, begun, _SCENE_DUE - (now - segment.end))
+            yield self._described(segment, begun, _SCENE_DUE - (max(now, arrived) - segment.end))
         for segment, begun in going:
             if not begun.announced and segment.end - segment.start >= _LONG_SECONDS:
                 begun.announced = True

@@ -67,7 +67,10 @@ class Scan:
                     live = media.live
                     with timing("scoring"):
                         final = self._detect(follower.feed(windows, live))
-                    yield from self._announcer.step(final, pictures) if live else self._finish(final, pictures)
+                    if live:
+                        yield from self._announcer.step(final, pictures, media.reached)
+                    else:
+                        yield from self._finish(final, pictures)
                     yield from self._forget(pictures) if self._streaming else ()
                     heap.trim()
                     yield None

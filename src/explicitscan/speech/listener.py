@@ -18,6 +18,7 @@ from explicitscan.results import Utterance
 from explicitscan.speech import singing
 from explicitscan.speech.channels import apart
 from explicitscan.speech.spoken_language import SpokenLanguages
+from explicitscan.speech.unfinished import resumption, without_cut_oaths
 from explicitscan.speech.voice import Voice, VoiceFinder
 from explicitscan.stopping import check
 from explicitscan.threads import Crew, wait
@@ -25,6 +26,8 @@ from explicitscan.times import Range
 from explicitscan.timing import timing
 
 _MUMBLED = "a voice could not be made out"
+# Live talk that doesn't pause is heard each time that it has gone on for this many seconds more.
+_PROMPT = 2.5
 
 
 class Voices(list[Voice]):
@@ -50,6 +53,8 @@ class _Sent(NamedTuple):
     #: The time in the source at which the result is collected, so that nothing depends on which thread is quicker.
     due: float
     result: Future[list[Utterance]]
+    #: The stretch that the last of the voices came from, if it had not ended.
+    talk: Voice | None
 
 
 class Listener:
@@ -74,6 +79,7 @@ class Listener:
         self._waiting = Voices(SpokenLanguages())
         self._sent: deque[_Sent] = deque()
         self._unheard: list[Unheard] = []
+        self._hurried = 0.0
 
     @property
     def settled(self) -> float:
@@ -98,15 +104,13 @@ class Listener:
         """Take a window's sound, or None for silence. `tokens` are the default sound stream's, if it was encoded."""
         with timing("voices"):
             voices = self._find(time, samples, channels, tokens)
-        if live and self._finder:
-            voices += self._finder.hurry()
-        for voice in (each for mixed in voices for each in apart(mixed)):
-            if self._waiting and not fit_together([other.samples for other in (*self._waiting, voice)]):
-                self._send(time, live)
-            self._waiting.append(voice)
+        for voice in voices:
+            self._save(voice, time, live)
         heard = self._collect(time, live)
         # A live voice waits only while others are being heard.
-        if self._waiting and (not self._sent if live else time - self._waiting[0].time >= self._patience):
+        if live and not self._sent:
+            self._hurry(time)
+        elif not live and self._waiting and time - self._waiting[0].time >= self._patience:
             self._send(time, live)
         return heard
 
@@ -138,12 +142,27 @@ class Listener:
                 voices += self._finder.feed(part, row, partial(self._is_sung, part, tokens if parts == 1 else None))
         return voices
 
-    def _send(self, time: float, live: bool) -> None:
+    def _save(self, mixed: Voice, time: float, live: bool) -> None:
+        for voice in apart(mixed):
+            if self._waiting and not fit_together([other.samples for other in (*self._waiting, voice)]):
+                self._send(time, live)
+            self._waiting.append(voice)
+
+    def _hurry(self, time: float) -> None:
+        talk = self._finder and self._finder.so_far()
+        if talk and talk.end - max(talk.time, self._hurried) >= _PROMPT:
+            self._save(talk, time, True)
+            self._hurried = talk.end
+            self._send(time, True, talk)
+        elif self._waiting:
+            self._send(time, True)
+
+    def _send(self, time: float, live: bool, talk: Voice | None = None) -> None:
         voices, self._waiting = self._waiting, Voices(self._waiting.languages)
         if live and len(self._sent) > 1:
             self._unheard += [(voice.time, voice.end, BEHIND, False) for voice in voices]
         else:
-            self._sent.append(_Sent(voices, time + self._patience / 4, self._crew().submit(self._hear, voices)))
+            self._sent.append(_Sent(voices, time + self._patience / 4, self._crew().submit(self._hear, voices), talk))
 
     def _hear(self, voices: Voices) -> list[Utterance]:
         check()
@@ -153,6 +172,18 @@ class Listener:
     def _collect(self, time: float, live: bool) -> list[Utterance]:
         heard = []
         while self._sent and (self._sent[0].result.done() if live else self._sent[0].due <= time):
-            heard += wait(self._sent[0].result)
-            self._unheard += [(*span, _MUMBLED, True) for span in self._sent.popleft().voices.unheard]
+            said, resume = wait(self._sent[0].result), math.inf
+            sent = self._sent.popleft()
+            if sent.talk:
+                said, resume = without_cut_oaths(said, sent.talk), resumption(said, sent.talk)
+                self._skip_to(resume)
+            heard += said
+            self._unheard += [(a, min(b, resume), _MUMBLED, True) for a, b in sent.voices.unheard if a < resume]
         return heard
+
+    def _skip_to(self, time: float) -> None:
+        """Drop what has been heard of some talk, which may have ended since."""
+        if self._finder:
+            self._finder.skip_to(time)
+        rest = (voice.between(time, voice.end) if voice.time < time else voice for voice in self._waiting)
+        self._waiting[:] = [voice for voice in rest if voice.is_audible]

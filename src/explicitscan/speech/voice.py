@@ -22,8 +22,6 @@ _PAD = 8
 _PAUSE = 25
 _LEAST_VOICE = 4
 _LONGEST = 850
-_PROMPT = 90
-_BREATH = 5
 
 
 @dataclass(frozen=True)
@@ -43,6 +41,11 @@ class Voice(Sound):
     @property
     def seconds(self) -> float:
         return len(self.samples) / SAMPLE_RATE
+
+    @property
+    def is_audible(self) -> bool:
+        """Whether enough of it is voiced to be worth hearing."""
+        return bool((self.scores >= VOICED).sum() >= _LEAST_VOICE)
 
     def voiced_seconds(self, least: float = VOICED) -> float:
         return float((self.scores >= least).sum()) * FRAME / SAMPLE_RATE
@@ -122,15 +125,16 @@ class VoiceFinder:
                 found.append(self._cut(self._quietest(_LONGEST // 2)))
         return found
 
-    def hurry(self) -> list[Voice]:
-        """Most of a stretch that has gone on for some seconds, cut at a breath if it has one."""
-        if self._last is None or len(self._scores) < _PROMPT:
-            return []
-        quiet = np.convolve(np.array(self._scores[_PROMPT // 3 :]) < _STILL_VOICED, np.ones(_BREATH), "valid")
-        if len(breaths := np.flatnonzero(quiet == _BREATH)):
-            cut = _PROMPT // 3 + int(breaths[-1]) + _BREATH // 2
-            return self.flush() if cut > self._last else [self._cut(cut)]
-        return [self._cut(self._quietest(_PROMPT))] if len(self._scores) >= 2 * _PROMPT else []
+    def so_far(self) -> Voice | None:
+        """The stretch that is open, if there is one. It stays open."""
+        return None if self._last is None else self._copy(len(self._scores))
+
+    def skip_to(self, time: float) -> None:
+        """Forget what comes before a time."""
+        frames = min(round((time - self._start) * SAMPLE_RATE / FRAME), len(self._scores))
+        if frames > 0 and self._last is not None:
+            self._last = self._last - frames if frames <= self._last else None
+        self._drop(frames)
 
     def _quietest(self, first: int) -> int:
         return first + int(np.argmin(np.convolve(self._scores[first:], np.ones(3), "valid"))) + 1
@@ -145,11 +149,14 @@ class VoiceFinder:
         if last is None:
             return []
         voice = self._take(last + 1 + _PAD)
-        return [voice] if (voice.scores >= VOICED).sum() >= _LEAST_VOICE else []
+        return [voice] if voice.is_audible else []
+
+    def _copy(self, frames: int) -> Voice:
+        rows = self._rows[:, : frames * FRAME].copy()
+        return Voice(self._start, rows[0], rows[1:] if self.channels else None, np.array(self._scores[:frames]))
 
     def _take(self, frames: int) -> Voice:
-        rows = self._rows[:, : frames * FRAME].copy()
-        voice = Voice(self._start, rows[0], rows[1:] if self.channels else None, np.array(self._scores[:frames]))
+        voice = self._copy(frames)
         self._drop(min(frames, len(self._scores)))
         return voice
 
