@@ -1,6 +1,6 @@
 """Voices become words: once for all of them, and again for each part that is left in doubt."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import groupby
@@ -9,10 +9,10 @@ import numpy as np
 
 from explicitscan.networks.alignment import TimedWord
 from explicitscan.networks.whisper import Heard, Listened, Whisper
-from explicitscan.rating.languages import ENGLISH
+from explicitscan.rating.languages import ENGLISH, chances
 from explicitscan.rating.profanity import shipped
 from explicitscan.speech import doubts, near_misses
-from explicitscan.speech.sentences import confidence, sentences
+from explicitscan.speech.sentences import confidence, sentences, text_of
 from explicitscan.speech.spoken_language import SpokenLanguages
 from explicitscan.speech.voice import SPOKEN, Voice
 
@@ -22,6 +22,8 @@ _UNSURE, _GUESSWORK = -1.0, -1.6
 _LIKE_A_LANGUAGE = 0.55
 # How much surer a transcript must be to win over that in the track's usual language.
 _USUAL_LANGUAGE = 0.1
+# So many words, which are this probably in one language, settle which it is.
+_TELLING_WORDS, _PLAINLY_WRITTEN = 4, 0.9
 _LEAST_SPOKEN = 0.09
 # Whisper's attention runs this many seconds ahead of a forced alignment of the same words.
 _EARLY_BY = 0.08
@@ -92,12 +94,21 @@ def _transcribe(
         indexes, languages = zip(*group, strict=True)
         heard += whisper.decode([sounds[index] for index in indexes], languages, after=after)
     best: dict[int, Hearing] = {}
-    for (index, language), result in zip(tries, heard, strict=True):
+    for (index, asked), result in zip(tries, heard, strict=True):
+        language = _written_in(result, asked, sounds[index].languages)
         voice, likeness = voices[index], sounds[index].languages.get(language, 0.0)
         hearing = Hearing(voice, language, likeness, _placed(result, voice), result.stuck)
         if index not in best or _merit(hearing) > max(_merit(best[index]) + _USUAL_LANGUAGE, _UNSURE):
             best[index] = hearing
     return list(best.values())
+
+
+def _written_in(heard: Heard, asked: str, sounds_like: Mapping[str, float]) -> str:
+    """Asked for one language, the decoder may still write the one that it hears."""
+    own = max(sounds_like, key=sounds_like.__getitem__)
+    if own == asked or sounds_like[own] < _LIKE_A_LANGUAGE or len(heard.words) < _TELLING_WORDS:
+        return asked
+    return own if chances(text_of(heard.words)).get(own, 0.0) > _PLAINLY_WRITTEN else asked
 
 
 def _guide(voice: Voice, language: str) -> str:
