@@ -12,6 +12,9 @@ _LEVELS = (126, 63)
 _TOLERANCE = 0.03
 # How many of a layer's inputs are mixed with each other before they are rounded. More gain little, and take longer.
 _MIXED = 16
+# For so few rows, reading the weights is all the cost, and rounding the inputs gains nothing. The operator for that is
+# fast only with bfloat16 inputs, which it widens itself on any CPU.
+_FEW_ROWS = {torch.bfloat16: 1, torch.float32: 6}
 
 
 class Int8Linear(nn.Module):
@@ -25,19 +28,19 @@ class Int8Linear(nn.Module):
 
     Args:
         levels: The largest weight, once rounded. See `usable_levels`.
-        stepwise: Whether it often gets a single row. It then keeps a second copy of its weights, for that.
+        stepwise: Whether it often gets only a row or a few. It then keeps a second copy of its weights, for that.
     """
 
     def __init__(self, weights: Sequence[Tensor], bias: Tensor, levels: int, stepwise: bool) -> None:
         super().__init__()
         rounded = torch.empty(len(bias), weights[0].shape[1], dtype=torch.int8)
-        self._narrow_scales = torch.empty_like(bias)
+        self._narrow_scales = torch.empty_like(bias, dtype=torch.bfloat16 if stepwise else bias.dtype)
         size = math.gcd(rounded.shape[1], _MIXED)
         self._rotation = _hadamard(size) if levels < max(_LEVELS) else None
         start = 0
         # A few rows at a time, since large temporary copies leave holes in the heap that are never given back.
         for rows in (self._turned(rows) for weight in weights for rows in weight.split(128)):
-            scales = (_largest(rows) / levels).to(bias.dtype)
+            scales = (_largest(rows) / levels).to(self._narrow_scales.dtype)
             rounded[start : start + len(rows)] = (rows / scales).round_()
             self._narrow_scales[start : start + len(rows)] = scales[:, 0]
             start += len(rows)
@@ -50,10 +53,9 @@ class Int8Linear(nn.Module):
     def forward(self, x: Tensor) -> Tensor:
         shape = x.shape[:-1]
         x = self._turned(x.reshape(-1, x.shape[-1]))
-        if len(x) == 1 and x.dtype == torch.bfloat16 and self._weight is not None:
-            # For one row, reading the weights is all the cost, and rounding the input gains nothing.
-            y = torch._weight_int8pack_mm(x.contiguous(), self._weight, self._narrow_scales)
-            return y.add_(self._bias).view(*shape, -1)
+        if self._weight is not None and len(x) <= _FEW_ROWS[x.dtype]:
+            y = torch._weight_int8pack_mm(x.bfloat16().contiguous(), self._weight, self._narrow_scales)
+            return (y + self._bias).view(*shape, -1)
         if self._packed is None:
             self._packed = torch.ops.onednn.qlinear_prepack(self._weight, None)
         scale = _largest(x) / 126

@@ -64,9 +64,11 @@ class Compute:
             for name, layer in list(model.named_modules()):
                 if name and isinstance(layer, nn.Linear):
                     model.set_submodule(name, self.linear(layer))
+        # One tensor left in a file would keep in memory all the others that were read to be rounded. A table that
+        # comes alone has a mapping of its own.
+        copy = bool(self.int8) and not isinstance(model, nn.Embedding)
         for parameter in model.parameters():
-            # One tensor left in a file would keep in memory all the others that were read to be rounded.
-            parameter.data = parameter.data.to(self.device, self.dtype, copy=bool(self.int8))
+            parameter.data = parameter.data.to(self.device, self.dtype, copy=copy)
         return model.to(self.device)
 
 
