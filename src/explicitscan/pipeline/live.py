@@ -16,7 +16,7 @@ from explicitscan.times import overlap
 
 # An event that has lasted this long is announced before it ends.
 _LONG_SECONDS = 2.0
-# A scene is waited for until the feed is this many seconds past its segment. The feed's own delay takes the rest of 4 s.
+# A scene is waited for until the feed is this many seconds past its segment. Its own delay takes the rest of 4 s.
 _SCENE_DUE = 3.0
 
 

@@ -55,7 +55,8 @@ class Parts:
                 yield head
                 break
             if kind == b"moof":
-                if packets >= PART_PACKETS:
+                # A fragment can claim any number of packets, so no part is mostly header.
+                if packets >= PART_PACKETS and start - self.shift >= 2 * len(self.header):
                     packets, self.shift = 0, start - len(self.header)
                     yield from (None, bytes(self.header))
                 body = bytearray(self._take(size - len(head)))
