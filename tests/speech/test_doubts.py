@@ -9,6 +9,7 @@ from explicitscan import Clip, Transcriber
 from explicitscan.networks.alignment import TimedWord
 from explicitscan.networks.whisper import Heard, Listened
 from explicitscan.speech import doubts
+from explicitscan.speech.near_misses import COARSE_TALK
 from explicitscan.speech.spoken_language import SpokenLanguages
 from explicitscan.speech.voice import FRAME, Voice
 from recipes.sound_effects import read_sound
@@ -17,7 +18,10 @@ from tests.films import SAMPLES
 
 
 class Scripted:
-    """Each hearing gets the next answer: a text and its log probability. `coarse` is the answer after a prompt."""
+    """Each hearing gets the next answer: a text and its log probability, or a list with one for each voice.
+
+    `coarse` is the answer after the coarse prompt.
+    """
 
     translates = False
 
@@ -26,13 +30,15 @@ class Scripted:
 
     def listen(self, sounds):
         self.answer = self.answers.pop(0)
-        yield [Listened(0, len(sound) // 320, [], {"en": 0.001, self.language: 0.999}) for sound in sounds]
+        yield [Listened(0, len(x) // 320, [i], {"en": 0.001, self.language: 0.999}) for i, x in enumerate(sounds)]
 
     def decode(self, sounds, languages, task="transcribe", after=""):
-        text, sureness = self.coarse if after else self.answer
-        words = list(enumerate(text.split()))
-        steps = (sound.stop / 50 / max(len(words), 1) for sound in sounds)
-        return [Heard([TimedWord(i * x, (i + 1) * x, f" {word}", sureness) for i, word in words]) for x in steps]
+        return [self._decode(sound, self.coarse if after == COARSE_TALK else self.answer) for sound in sounds]
+
+    def _decode(self, sound, answer):
+        text, sureness = answer[sound.keys_values[0]] if isinstance(answer, list) else answer
+        step = sound.stop / 50 / max(len(text.split()), 1)
+        return Heard([TimedWord(i * step, (i + 1) * step, f" {x}", sureness) for i, x in enumerate(text.split())])
 
 
 @pytest.fixture(scope="module")
@@ -84,6 +90,16 @@ def test_speech_in_a_language_without_a_list_is_a_gap(scan):
 )
 def test_a_near_miss_is_a_hit_only_if_it_was_unsure_and_a_second_hearing_is_surer(scan, first, coarse, expected):
     assert [segment.evidence.word for segment in scan(first, coarse=coarse).segments] == expected
+
+
+@pytest.mark.parametrize(
+    ("phrase", "odd", "swears"),
+    [("Get the ship!", "Get the shit!", False), ("Oh shit, no!", "Oh sheet, no!", True)],
+)
+def test_one_misheard_copy_follows_its_run(scan, phrase, odd, swears):
+    run, usual = (" ".join([phrase] * 3), -0.1), (phrase, -0.1)
+    report, expected = scan(run, [(odd, -0.7), usual, usual, usual]), scan(run, usual)
+    assert len(report.segments) == len(expected.segments) and (len(report.segments) > 1) == swears
 
 
 def test_a_short_doubtful_line_takes_its_tracks_language():

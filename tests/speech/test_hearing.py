@@ -39,6 +39,15 @@ def test_repeats_are_each_timed_and_nothing_after_them_is_lost(listening):
     assert (threat.category, threat.severity, report.complete) == ("threat", "moderate", True)
 
 
+def test_two_runs_of_repeats_are_each_counted(listening):
+    first, between, second = (speak(x, 1) for x in ("Fuck you, man!", "Open the door and let us in.", "Holy shit!"))
+    report = listening.scan(
+        Clip(audio=np.concatenate([*[first] * 4, between, *[second] * 4]), sample_rate=SAMPLES), summarize=False
+    )
+    assert [x.evidence.word.lower() for x in report.segments] == ["fuck"] * 4 + ["shit"] * 4
+    assert any("the door and let us in" in said.text for said in report.transcript)
+
+
 def test_two_callers_who_talk_at_once_are_heard_apart(listening, say, tmp_path):
     left, right = say("The bus is fucking late again."), say("Thank you for calling, the office is closed.", "en-gb+f3")
     call = ffmpeg("-i", left, "-i", right, "-filter_complex", "[0]apad[l];[l][1]amerge", tmp_path / "call.wav")

@@ -17,6 +17,7 @@ _LONGEST_PHRASE = 24
 _WORD_SECONDS, _LETTER_SECONDS = 0.5, 0.09
 _LEAST_HOLE, _LEAST_SPOKEN_HOLE = 0.9, 0.45
 _PAD = 0.3
+_DOUBLE = 1.6  # Times the usual piece of a run.
 _SHORTEST_PIECE = 10  # In frames.
 # A phrase takes at least this long to say, and this much more for each letter.
 _PHRASE_SECONDS, _QUICKEST_LETTER = 0.15, 0.06
@@ -49,6 +50,16 @@ def repeats(words: Sequence[TimedWord], copies: int) -> list[tuple[int, int, int
     return runs
 
 
+def joined(runs: Sequence[tuple[int, int, int]]) -> list[tuple[int, int, int]]:
+    """Runs with hardly a word between them as one, since nothing says where they meet."""
+    found: list[tuple[int, int, int]] = []
+    for first, stop, period in runs:
+        if found and first - found[-1][1] <= found[-1][2]:
+            first, _, period = found.pop()
+        found.append((first, stop, period))
+    return found
+
+
 def least_seconds(phrase: Sequence[TimedWord]) -> float:
     """About the least time in which it can be said."""
     return _PHRASE_SECONDS + _QUICKEST_LETTER * sum(len(letters(word.text)) for word in phrase)
@@ -63,12 +74,12 @@ def without_echoes(words: Sequence[TimedWord], voice: Voice) -> list[TimedWord]:
         count = max(int(room / least_seconds(words[first : first + period]) + 0.2), 1) * period
         # In mid-sentence, a word that comes twice was said twice.
         if count <= stop - first - period and (stop == len(words) or stop - first >= 3 * period):
-            kept[first:stop] = _spread(words[first : first + count], words[first].start, words[stop - 1].end)
+            kept[first:stop] = spread(words[first : first + count], words[first].start, words[stop - 1].end)
     return kept
 
 
-def _spread(words: Sequence[TimedWord], start: float, end: float) -> list[TimedWord]:
-    """Words timed by their lengths. Their own times were squeezed to make room for the echoes."""
+def spread(words: Sequence[TimedWord], start: float, end: float) -> list[TimedWord]:
+    """Words timed by their lengths."""
     edges = np.cumsum([0, *(len(letters(word.text)) + 1 for word in words)])
     times = (start + (end - start) * edges / edges[-1]).tolist()
     return [replace(word, start=a, end=b) for word, (a, b) in zip(words, pairwise(times), strict=True)]
@@ -90,6 +101,14 @@ def _phrases(voice: Voice) -> list[Voice]:
     times = voice.time + np.flatnonzero(voice.scores > VOICED) * FRAME / SAMPLE_RATE
     spans = merge((time - _PAD, time + _PAD) for time in times.tolist())
     return [voice.between(*span) for span in spans] if len(spans) > 1 else [voice]
+
+
+def copies(run: Voice, longest: float) -> list[Voice]:
+    """A run of repeats in pieces. One that holds far more voice than the others is cut again."""
+    first = pieces(run, longest)
+    usual = float(np.median([piece.voiced_seconds() for piece in first]))
+    doubles = (piece.voiced_seconds() > max(_DOUBLE * usual, 0.8) for piece in first)
+    return [x for piece, twice in zip(first, doubles, strict=True) for x in pieces(piece, piece.seconds - 0.01 * twice)]
 
 
 def pieces(voice: Voice, longest: float) -> list[Voice]:

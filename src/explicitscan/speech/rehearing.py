@@ -9,9 +9,9 @@ from explicitscan.networks.alignment import TimedWord
 from explicitscan.networks.whisper import Whisper
 from explicitscan.rating.languages import ENGLISH
 from explicitscan.results import Utterance
-from explicitscan.speech import doubts, near_misses
+from explicitscan.speech import doubts, near_misses, repeats
 from explicitscan.speech.hearing import Hearing, hear, is_spoken
-from explicitscan.speech.sentences import text_of, utterances
+from explicitscan.speech.sentences import utterances
 from explicitscan.speech.voice import SPOKEN, Voice
 
 # This many seconds that Silero is sure of, or this many different words that sound like a language, are not just noise.
@@ -19,8 +19,6 @@ _SURELY_WORDS, _LEAST_WORDS = 0.35, 4
 # How Whisper spells a laugh, a cry or a grunt.
 _CRY = re.compile("[aeiouhmrgw]+")
 _LEAST_VOICE = 0.12
-_LEAST_PIECE = 0.85
-_A_COPY = 0.5
 _TURNS = 3
 # A larger model also hears any voice with a word that is less probable than this.
 _UNSURE_WORD = -0.9
@@ -45,9 +43,10 @@ def settle(
         if not again:
             break
         later = hear(whisper(), [part for part, _ in again], [before.language for _, before in again])
-        answers, again = _rejoin([(hearing, before) for hearing, (_, before) in zip(later, again, strict=True)])
+        pairs = [(hearing, before) for hearing, (_, before) in zip(later, again, strict=True)]
+        answers, again = repeats.rejoin(pairs)
         for hearing, before in answers:
-            kept.append(_closed(hearing) if hearing.words else _part_of(before, hearing.voice))
+            kept.append(repeats.closed(hearing) if hearing.words else _part_of(before, hearing.voice))
             holes = doubts.holes(hearing.voice, kept[-1].words)
             # A hearing that got somewhere may only have stopped early.
             if hearing.words and turn + 1 < _TURNS:
@@ -62,54 +61,11 @@ def _doubts(hearing: Hearing, larger: bool) -> tuple[Hearing, list[Voice]]:
     voice, words = hearing.voice, hearing.words
     if not (words or hearing.like_a_language or is_spoken(voice)):
         return hearing, []
-    runs = doubts.repeats(words, 3)
-    if runs:
-        # Repeats are miscounted and mistimed, so they are cut apart. The words around them say where they lie.
-        first, stop = runs[0][0], len(words) if hearing.stuck else runs[-1][1]
-        start = words[first - 1].end if first else voice.time
-        end = words[stop].start if stop < len(words) else voice.end + 1
-        middle = voice.between(start, end)
-        before, after = voice.between(voice.time, start), voice.between(end, voice.end + 1)
-        sides = [(side, said) for side, said in ((before, words[:first]), (after, words[stop:])) if said]
-        english = [word for word in hearing.english if not start <= word.start < end]
-        rest = replace(hearing, written=words[:first] + words[stop:], english=english)
-        # Whisper is only reliable with one copy at a time, so a piece is too short for two.
-        phrase = words[first : first + runs[0][2]]
-        longest = max(2 * doubts.least_seconds(phrase), _LEAST_PIECE)
-        pieces = doubts.pieces(replace(middle, phrase=text_of(phrase)), longest)
-        return rest, pieces + [hole for side, said in sides for hole in doubts.holes(side, said)]
+    if runs := doubts.repeats(words, 3):
+        return repeats.without_runs(hearing, runs)
     if hearing.stuck or (larger and any(word.log_probability < _UNSURE_WORD for word in words)):
         return replace(hearing, written=[], english=[]), [voice]
     return hearing, doubts.holes(voice, words)
-
-
-def _rejoin(
-    answers: Sequence[tuple[Hearing, Hearing]],
-) -> tuple[list[tuple[Hearing, Hearing]], list[tuple[Voice, Hearing]]]:
-    """Pieces that turn out to be no repeats were cut out of a sentence, which is to be heard again whole."""
-
-    def is_stray(hearing: Hearing) -> bool:
-        phrase = hearing.voice.phrase
-        return bool(phrase) and doubts.likeness(phrase, text_of(hearing.words)) < _A_COPY
-
-    standing, again = [], []
-    for (stray, _), group in groupby(answers, lambda pair: (is_stray(pair[0]), id(pair[1]))):
-        pairs = list(group)
-        (first, before), (last, _) = pairs[0], pairs[-1]
-        if stray and len(pairs) > 1:
-            again.append((before.voice.between(first.voice.time, last.voice.end), before))
-        else:
-            standing += pairs
-    return standing, again
-
-
-def _closed(hearing: Hearing) -> Hearing:
-    """A whole copy of a repeated phrase is a sentence. A shorter phrase may be a stammer at the start of one."""
-    *words, last = hearing.words
-    if len(words) < 2 or doubts.letters(text_of(hearing.words)) != doubts.letters(hearing.voice.phrase):
-        return hearing
-    ending = "" if last.text.endswith(("!", "?", ".")) else "."
-    return replace(hearing, written=[*words, replace(last, text=last.text.rstrip(",") + ending)])
 
 
 def _part_of(hearing: Hearing, part: Voice) -> Hearing:
