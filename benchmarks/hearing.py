@@ -117,9 +117,10 @@ if __name__ == "__main__":
     parser.add_argument("parts", nargs="*", default=["scripted", "reference", "harmless", "french"])
     parser.add_argument("--data", type=Path, default=DEFAULT_DATA)
     parser.add_argument("--levels", type=int, nargs="+", default=LEVELS, choices=LEVELS)
+    parser.add_argument("--model", help="a Whisper for everything")
     parser.add_argument("--larger", help="a Whisper for the doubtful stretches")
     options = parser.parse_args()
-    transcriber = Transcriber(larger=options.larger) if options.larger else Transcriber()
+    transcriber = Transcriber(options.model, larger=options.larger)
     spoken = Pipeline.from_pretrained(categories=["threat", "profanity"], transcriber=transcriber)
     test = [scene for scene in scenes(options.data, "test") if scene.level in options.levels]
     if "scripted" in options.parts:

@@ -30,6 +30,7 @@ _WHOLE, _GAP, _TAIL = 1500, 25, 75
 # A timestamp this near a sound's end closes it.
 _NEAR_END = 30
 _MAX_TOKENS = 400
+_CONTENDERS = 16
 _TOKENS_A_SECOND = 14
 _LOOPS, _LOOP_TOKENS_A_SECOND, _LOOP_TOKENS, _LONGEST_LOOP = 4, 8, 64, 40
 
@@ -257,7 +258,13 @@ class Whisper(nn.Module):
             looks.append(looked)
         for index, row in enumerate(rows):
             row.look = torch.stack([looks[layer][index][head, -1] for layer, head in self.alignment_heads])
-        return self.logits(self.norm(x[:, -1])).float().cpu()
+        return self._logits(self.norm(x[:, -1])).cpu()
+
+    def _logits(self, states: Tensor) -> Tensor:
+        """They lie near 30, where bfloat16 has steps of a quarter. So the highest are worked out again in float32."""
+        logits = self.logits(states).float()
+        highest = logits.topk(_CONTENDERS).indices
+        return logits.scatter_(1, highest, (self.tokens(highest).float() @ states.float()[..., None])[..., 0])
 
     def _words(self, row: _Row) -> Heard:
         if not row.tokens:
