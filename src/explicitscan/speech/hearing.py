@@ -25,6 +25,8 @@ _USUAL_LANGUAGE = 0.1
 # So many words, which are this probably in one language, settle which it is.
 _TELLING_WORDS, _PLAINLY_WRITTEN = 4, 0.9
 _LEAST_SPOKEN = 0.09
+# With fewer seconds of plain speech, a coarse prompt makes swearing of any noise.
+_A_WORD = 0.2
 # Whisper's attention runs this many seconds ahead of a forced alignment of the same words.
 _EARLY_BY = 0.08
 
@@ -124,8 +126,9 @@ def _merit(hearing: Hearing) -> float:
 
 def _with_swearing(whisper: Whisper, hearings: Sequence[Hearing], sounds: Sequence[Listened]) -> list[Hearing]:
     result = list(hearings)
-    english = (i for i, x in enumerate(hearings) if x.language == ENGLISH and is_spoken(x.voice) and not x.stuck)
-    chosen = [index for index in english if near_misses.has_near_miss(hearings[index].written)]
+    english = (i for i, x in enumerate(hearings) if x.language == ENGLISH and not x.stuck)
+    spoken = (index for index in english if hearings[index].voice.voiced_seconds(SPOKEN) >= _A_WORD)
+    chosen = [index for index in spoken if near_misses.has_near_miss(hearings[index].written)]
     heard = whisper.decode([sounds[i] for i in chosen], [ENGLISH] * len(chosen), after=near_misses.COARSE_TALK)
     for index, coarse in zip(chosen, heard, strict=True):
         if not coarse.stuck:
