@@ -106,19 +106,22 @@ def _phrases(voice: Voice) -> list[Voice]:
 def copies(run: Voice, longest: float) -> list[Voice]:
     """A run of repeats in pieces. One that holds far more voice than the others is cut again."""
     first = pieces(run, longest)
-    usual = float(np.median([piece.voiced_seconds() for piece in first]))
-    doubles = (piece.voiced_seconds() > max(_DOUBLE * usual, 0.8) for piece in first)
-    return [x for piece, twice in zip(first, doubles, strict=True) for x in pieces(piece, piece.seconds - 0.01 * twice)]
+    most = max(_DOUBLE * float(np.median([piece.voiced_seconds() for piece in first])), 0.8)
+    return [part for piece in first for part in (_halves(piece) if piece.voiced_seconds() > most else [piece])]
 
 
 def pieces(voice: Voice, longest: float) -> list[Voice]:
     """A voice cut at its quietest moments, until no piece lasts over `longest` seconds, which is at least 0.8."""
     if voice.seconds <= longest:
         return [voice]
+    return [piece for half in _halves(voice) for piece in pieces(half, longest)]
+
+
+def _halves(voice: Voice) -> list[Voice]:
     count = len(voice.samples) // FRAME
     energy = (np.diff(voice.samples[: count * FRAME].reshape(count, FRAME)) ** 2).sum(1)
     # A pause outlasts the closure of a consonant.
     smooth = np.convolve(np.sqrt(energy), np.ones(5), "same")
     margin = max(count // 4, _SHORTEST_PIECE)
     cut = voice.time + (margin + int(smooth[margin:-margin].argmin()) + 0.5) * voice.seconds / count
-    return pieces(voice.between(voice.time, cut), longest) + pieces(voice.between(cut, voice.end + 1), longest)
+    return [voice.between(voice.time, cut), voice.between(cut, voice.end + 1)]

@@ -15,7 +15,8 @@ from explicitscan.speech.sentences import confidence, text_of
 
 #: Told that this was said just before, Whisper writes swearing as readily as any other word.
 COARSE_TALK = " Oh, shit. Damn it! What the hell, you fucking asshole?"
-_UNSURE = -0.4
+#: The log probability below which a word may be a near miss.
+UNSURE = -0.4
 # Shares of letters in common.
 _COULD_BE, _LOOKS_ALIKE, _NEARLY_THE_SAME = 0.45, 0.6, 0.7
 _SAME_RUN = 4.0
@@ -26,7 +27,7 @@ def has_near_miss(words: Sequence[TimedWord]) -> bool:
     return any(
         get_close_matches(letters(text_of(words[index:stop])), _swear_words(), 1, _LOOKS_ALIKE)
         for index, word in enumerate(words)
-        if word.log_probability < _UNSURE and not _swears([word])
+        if word.log_probability < UNSURE and not _swears([word])
         for stop in (index + 1, index + 2)
     )
 
@@ -60,12 +61,12 @@ def in_repeats(words: Sequence[TimedWord]) -> list[TimedWord]:
 
 
 def _explains(new: Sequence[TimedWord], old: Sequence[TimedWord]) -> bool:
-    if confidence(old) >= _UNSURE:
+    if confidence(old) >= UNSURE:
         return False
     if confidence(new) > confidence(old) and likeness(text_of(old), text_of(new)) >= _COULD_BE:
         return True
     # In a passage that is garbled both times, the swear word may be the one thing that is clear.
-    clear = [word for word in new if word.log_probability >= _UNSURE and _swears([word])]
+    clear = [word for word in new if word.log_probability >= UNSURE and _swears([word])]
     spellings = [text_of(old[index:stop]) for index in range(len(old)) for stop in (index + 1, index + 2)]
     return any(likeness(word.text, spelling) >= _NEARLY_THE_SAME for word in clear for spelling in spellings)
 

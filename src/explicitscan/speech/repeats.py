@@ -6,7 +6,7 @@ from itertools import groupby
 
 from explicitscan.networks.alignment import TimedWord
 from explicitscan.rating.profanity import shipped
-from explicitscan.speech import doubts
+from explicitscan.speech import doubts, near_misses
 from explicitscan.speech.hearing import Hearing
 from explicitscan.speech.sentences import confidence, text_of
 from explicitscan.speech.voice import Voice
@@ -16,8 +16,6 @@ Answer = tuple[Hearing, Hearing]
 _LEAST_PIECE = 0.85
 # A copy shares so many of a phrase's letters, and a whole one has so much of its length.
 _A_COPY, _WHOLE = 0.5, 0.7
-# A mean log probability.
-_SURE = -0.4
 
 
 def without_runs(hearing: Hearing, runs: Sequence[tuple[int, int, int]]) -> tuple[Hearing, list[Voice]]:
@@ -43,9 +41,7 @@ def without_runs(hearing: Hearing, runs: Sequence[tuple[int, int, int]]) -> tupl
     return replace(hearing, written=written + after, english=english), parts
 
 
-def rejoin(
-    answers: Sequence[Answer],
-) -> tuple[list[Answer], list[tuple[Voice, Hearing]]]:
+def rejoin(answers: Sequence[Answer]) -> tuple[list[Answer], list[tuple[Voice, Hearing]]]:
     """Pieces that turn out to be no repeats were cut out of a sentence, which is to be heard again whole."""
 
     def is_stray(hearing: Hearing) -> bool:
@@ -71,16 +67,17 @@ def _run_of(pair: Answer) -> tuple[str, int]:
 def _agreed(run: Sequence[Answer]) -> Sequence[Answer]:
     """A copy alone is easily misheard. Whether it swears follows the run as a whole, unless most copies differ."""
     phrase, language = run[0][0].voice.phrase, run[0][0].language
+    if not phrase:
+        return run
+    in_run = bool(shipped().locate(phrase, language))
 
     def differs(hearing: Hearing) -> bool:
         said = text_of(hearing.words)
-        in_run, alone = (bool(shipped().locate(text, language)) for text in (phrase, said))
-        if in_run == alone or (alone and confidence(hearing.words) > _SURE):
+        alone = bool(shipped().locate(said, language))
+        if in_run == alone or (alone and confidence(hearing.words) > near_misses.UNSURE):
             return False
         return len(said) >= _WHOLE * len(phrase) and doubts.likeness(phrase, said) >= _A_COPY
 
-    if not phrase:
-        return run
     odd = [differs(hearing) for hearing, _ in run]
     if 2 * sum(odd) > len(odd):
         return run
