@@ -72,6 +72,9 @@ def stages(footage: Footage) -> None:
 def training(footage: Footage) -> None:
     pipe, clips = Pipeline.from_pretrained(), Dataset.from_csv(footage.data / "video.csv")
     sets = [Dataset(clips[i] for i in np.random.default_rng(0).permutation(len(clips))[:n]) for n in (50, 1000)]
+    with tempfile.TemporaryDirectory() as empty:
+        pipe.warm_up(summarize=False)
+        print(f"`evaluate`, 50 new clips: {timed(partial(evaluate, pipe, sets[0], cache=empty)):.0f} s", flush=True)
     finetune(pipe, sets[1])  # Fills the cache.
     print("| entry point | 50 cached clips | 1,000 cached clips |\n|---|---|---|")
     for name, fusion in {"default": None, **PAPER_FUSIONS}.items():

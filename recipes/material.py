@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import tee
 from pathlib import Path
 
 import numpy as np
@@ -50,9 +51,9 @@ def rng_for(*parts: str | int) -> np.random.Generator:
 class Material:
     """Everything that heads are trained from. Each part is encoded when first asked for, and cached."""
 
-    def __init__(self, data: Path, work: Path = DEFAULT_WORK) -> None:
+    def __init__(self, data: Path, work: Path = DEFAULT_WORK, precision: str = "auto") -> None:
         self.data, self.work = data, work
-        self.pipe = Pipeline(heads=[])
+        self.pipe = Pipeline(heads=[], precision=precision)
         self.extractor = replace(self.pipe.extractor, step=STEP)
 
     def encode(self, rows: Sequence[Row], streams: Collection[str], looks: Sequence[SecondLook] = ()) -> list[Sample]:
@@ -84,9 +85,11 @@ class Material:
     def sounds(self) -> list[Sample]:
         """Recordings, the sound tracks of harmless footage and of crowds, and made-up sounds."""
         cache = FeatureCache(self.extractor, ["audio"], self.work / "features")
+        recordings, sounds = tee(self._recordings())
+        encoded = cache.get_each(Clip(audio=sound, sample_rate=SAMPLE_RATE) for _, sound, _ in sounds)
         samples = [
-            Sample(row, Excerpt.of(cache.get(Clip(audio=sound, sample_rate=SAMPLE_RATE))[0]), augmented)
-            for row, sound, augmented in self._recordings()
+            Sample(row, Excerpt.of(windows), augmented)
+            for (row, _, augmented), (windows, _) in zip(recordings, encoded, strict=True)
         ]
         tracks = [row for row in self.footage if row.source == "crowds" or row.harmless or row.source == "trailer"]
         # A fight in a crowd has no bang in it, but a trailer's blasts do.

@@ -58,7 +58,7 @@ def scan_many(
     sources = [sources] if isinstance(sources, str | bytes | os.PathLike) else sources
     jobs = plan(sources, output, Selection(exclude, all_files))
     if ray is None:
-        return _scan_here(pipe, jobs, options, workers or min(pipe.workers.count + 1, 8))
+        return _scan_here(pipe, jobs, options, workers or pipe.workers.sources)
     if output is None:
         raise ExplicitScanError("A scan with Ray needs an output folder that every machine can write to.")
     from explicitscan.batch.cluster import check_address, scan_on_cluster

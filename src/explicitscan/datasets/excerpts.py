@@ -2,11 +2,14 @@
 
 import warnings
 from collections.abc import Sequence
+from contextlib import closing
+from pathlib import Path
 
 from explicitscan.datasets.example import Example
 from explicitscan.errors import ExplicitScanError
 from explicitscan.features.cache import FeatureCache
 from explicitscan.features.encoded import Encoded, Excerpt
+from explicitscan.media import Clip
 from explicitscan.progress import Progress, reporting
 
 
@@ -16,10 +19,14 @@ def excerpts(
     """Each example's labelled part, with `reach` windows of context. A damaged file warns, and gives what it can."""
     sources: dict[str, list[Encoded]] = {}
     found = []
-    with reporting(progress, "Encoding") as advance:
-        for done, example in enumerate(examples, 1):
-            if (identity := example.identity) not in sources:
-                sources[identity], gaps = cache.get(example.source)
+    identities = [example.identity for example in examples]
+    distinct: dict[str, Path | Clip] = {}
+    for identity, example in zip(identities, examples, strict=True):
+        distinct.setdefault(identity, example.source)
+    with reporting(progress, "Encoding") as advance, closing(cache.get_each(distinct.values())) as encoded:
+        for done, (example, identity) in enumerate(zip(examples, identities, strict=True), 1):
+            if identity not in sources:
+                sources[identity], gaps = next(encoded)
                 if gaps:
                     warnings.warn(f"Only part of {identity} could be used: {gaps[0].cause}.", stacklevel=3)
             windows = sources[identity]

@@ -3,10 +3,11 @@
 import hashlib
 import json
 import os
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Generator, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import compress
 from pathlib import Path
+from typing import Any
 
 import torch
 from platformdirs import user_cache_path
@@ -14,6 +15,7 @@ from pydantic import TypeAdapter
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save_file
 
+from explicitscan.encoders.base import Encoder
 from explicitscan.features.encoded import Encoded, Line, Timed
 from explicitscan.features.extraction import Extractor, SecondLook
 from explicitscan.features.streams import Stream
@@ -21,6 +23,8 @@ from explicitscan.files import StrPath, atomic_path
 from explicitscan.media import Clip, open_media
 from explicitscan.media.subtitles.sidecars import file_content_hash
 from explicitscan.results import Gap, Utterance
+from explicitscan.speech.transcriber import Transcriber
+from explicitscan.threads import in_order
 
 # Goes up when decoding or windowing changes what the encoders are given.
 _VERSION = 2
@@ -80,12 +84,22 @@ class FeatureCache:
         self._needs_picture = bool(extractor.select(names, "picture"))
         self._folder = Path(folder or os.environ.get("EXPLICITSCAN_CACHE") or user_cache_path("explicitscan"))
         self._settings = {stream.name: self._describe(stream) for stream in extractor.select(names)}
+        self._concurrent = all(x.concurrent for stream in extractor.select(names) for x in self._stages(stream))
+
+    def _stages(self, stream: Stream) -> list[Encoder[Any] | Transcriber]:
+        return [stream.encoder, self._extractor.transcriber] if stream.reads == "speech" else [stream.encoder]
 
     def _describe(self, stream: Stream) -> str:
         segmenter = self._extractor.segmenter
-        stages = [stream.encoder, *[self._extractor.transcriber] * (stream.reads == "speech")]
-        described = [(stage.identity(), str(stage.compute)) for stage in stages]
+        described = [(stage.identity(), str(stage.compute)) for stage in self._stages(stream)]
         return repr((_VERSION, segmenter.window, segmenter.frame_rate, stream.reads, described))
+
+    def get_each(self, sources: Iterable[Path | Clip]) -> Generator[tuple[list[Encoded], list[Gap]], None, None]:
+        """`get` for each source in order. Several are encoded at once, unless a stage can't take that."""
+        if not self._concurrent:
+            return (self.get(source) for source in sources)
+        workers = self._extractor.workers
+        return in_order(workers.working()(self.get), sources, workers.sources)
 
     def get(self, source: Path | Clip) -> tuple[list[Encoded], list[Gap]]:
         """A source's windows, and what could not be read of it."""

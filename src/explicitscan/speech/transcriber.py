@@ -63,6 +63,11 @@ class Transcriber(ModelStage):
         return self._is_custom or self.model != Transcriber.default_model
 
     @property
+    def concurrent(self) -> bool:
+        """Whether it may be given several of a dataset's clips at once. A subclass that can be sets it to True."""
+        return not self._is_custom
+
+    @property
     def _is_custom(self) -> bool:
         return type(self).recognize is not Transcriber.recognize
 

@@ -5,6 +5,7 @@ a busy machine. Nothing here spins, and nothing changes a setting of the host ap
 """
 
 from explicitscan.threads.crew import Crew
+from explicitscan.threads.ordered import in_order
 from explicitscan.threads.waiting import is_ready, resting, take, wait, wait_for
 from explicitscan.threads.workers import (
     Workers,
@@ -20,6 +21,7 @@ __all__ = [
     "Crew",
     "Workers",
     "decoder_threads",
+    "in_order",
     "is_ready",
     "resting",
     "spread",

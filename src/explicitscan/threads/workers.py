@@ -56,6 +56,11 @@ class Workers:
         return min(self.limit or _torch_threads(), usable_cores())
 
     @property
+    def sources(self) -> int:
+        """How many sources to work on at once. A short one can't fill the cores, but each holds frames in memory."""
+        return min(self.count + 1, 8)
+
+    @property
     def decoders(self) -> int:
         """How many threads a video's decoder gets."""
         return max(self.count // 3, 1) if self._is_limited else decoder_threads()
