@@ -73,8 +73,8 @@ def training(footage: Footage) -> None:
     pipe, clips = Pipeline.from_pretrained(), Dataset.from_csv(footage.data / "video.csv")
     sets = [Dataset(clips[i] for i in np.random.default_rng(0).permutation(len(clips))[:n]) for n in (50, 1000)]
     with tempfile.TemporaryDirectory() as empty:
-        pipe.warm_up(summarize=False)
-        print(f"`evaluate`, 50 new clips: {timed(partial(evaluate, pipe, sets[0], cache=empty)):.0f} s", flush=True)
+        fresh = partial(evaluate, pipe.warm_up(summarize=False), Dataset(sets[0].examples[:40]), cache=empty)
+        print(f"`evaluate`, 40 clips that aren't encoded yet: {timed(fresh):.0f} s", flush=True)
     finetune(pipe, sets[1])  # Fills the cache.
     print("| entry point | 50 cached clips | 1,000 cached clips |\n|---|---|---|")
     for name, fusion in {"default": None, **PAPER_FUSIONS}.items():
