@@ -56,10 +56,14 @@ def chosen_events(material: Material) -> Iterator[Row]:
 
 
 class Footage:
-    """What is measured on, for any heads. Each part is encoded as far as the heads of its own fold need."""
+    """What is measured on, for any heads. Each part is encoded as far as the heads of its own fold need.
 
-    def __init__(self, recipe: Recipe) -> None:
-        self.material = recipe.material
+    Args:
+        material: What encodes it, if not what encoded the heads' training data.
+    """
+
+    def __init__(self, recipe: Recipe, material: Material | None = None) -> None:
+        self.material = material or recipe.material
         self._scorers = [Scorer(recipe.probes(fold), PHYSICAL) for fold in range(len(FOLDS))]
 
     def encode(self, rows: Sequence[Row], *streams: str) -> list[Sample]:
@@ -82,6 +86,11 @@ class Footage:
             (dub_in if EVENTS[row.source].sound else cut_in)(self.material, self._scorers[row.fold], row, hosts)
             for row in chosen_events(self.material)
         ]
+
+
+def heads_by_fold(recipe: Recipe) -> list[list[Head]]:
+    """For each fold, all that can raise an alarm, trained without it."""
+    return [[*recipe.violence(fold), recipe.threat] for fold in range(len(FOLDS))]
 
 
 class Measure:
@@ -160,4 +169,4 @@ def report(measure: Measure) -> None:
 if __name__ == "__main__":
     options = arguments(__doc__).parse_args()
     recipe = Recipe(Material(options.data, options.work))
-    report(Measure(Footage(recipe), [[*recipe.violence(fold), recipe.threat] for fold in range(len(FOLDS))]))
+    report(Measure(Footage(recipe), heads_by_fold(recipe)))

@@ -1,49 +1,35 @@
-"""What int8 changes, with the same heads and the same events: python -m benchmarks.rounding
+"""What the default arithmetic costs in recall, against float32: python -m benchmarks.rounding
 
-The shipped heads were trained on these sources, so this compares the two arithmetics and doesn't measure recall.
+It is the measure of `benchmarks.long_footage`. The heads are trained once, in float32, and judge both: training them
+again would move recall by more than the arithmetic does.
 """
 
-from collections import Counter
-from dataclasses import replace
-
 import numpy as np
-import torch
 
-from benchmarks.long_footage import EVENTS, chosen_events
-from benchmarks.splicing import Spliced, cut_in
-from explicitscan import Pipeline
-from explicitscan.categories import PHYSICAL
-from explicitscan.scoring import Scorer
-from recipes.build import arguments
+from benchmarks.long_footage import EVENTS, HEADER, Footage, Measure, heads_by_fold
+from recipes.build import Recipe, arguments
 from recipes.material import Material
 
-
-def margin(pipe: Pipeline, spliced: Spliced) -> float:
-    """How far an event's highest log odds lie above its threshold's."""
-    (category,) = EVENTS[spliced.event.source].found_as
-    (logits,) = Scorer(pipe.heads, [category]).logits([spliced.clip])
-    start, end = spliced.span
-    inside = torch.tensor([window.start < end and window.end > start for window in spliced.clip.inside])
-    return float(logits[inside].max() - torch.tensor(pipe.thresholds[category]).logit())
+# A single false alarm decides the threshold at any one rate, so its neighbours show how much that is chance.
+_RATES = (2, 3, 4, 5, 6, 8)
 
 
-def compare(material: Material) -> None:
-    hosts = material.encode([row for row in material.footage if row.harmless], ["video"])
-    events = [row for row in chosen_events(material) if not EVENTS[row.source].sound]
-    margins = []
-    for precision in ("int8", "float32"):
-        pipe = Pipeline.from_pretrained(precision=precision, device="cpu")
-        material.extractor = replace(material.extractor, streams=pipe.extractor.streams)
-        scorer = Scorer(pipe.heads, PHYSICAL)
-        margins.append([margin(pipe, cut_in(material, scorer, event, hosts)) for event in events])
-        found = Counter(event.label for event, x in zip(events, margins[-1], strict=True) if x >= 0)
-        print(f"{pipe.video_encoder.compute} finds {dict(found)}", flush=True)
-    moved = np.subtract(*margins)
-    print(f"Of {dict(Counter(event.label for event in events))}.")
-    print(f"int8 moves log odds by {moved.mean():+.2f} on average, and by {np.abs(moved).mean():.2f} either way.")
-    print(f"{np.count_nonzero(np.prod(margins, 0) < 0)} events are found by only one.")
+def compare(exact: Material, rounded: Material) -> None:
+    recipe, found = Recipe(exact), []
+    heads = heads_by_fold(recipe)
+    print(HEADER, flush=True)
+    for material in (exact, rounded):
+        measure, name = Measure(Footage(recipe, material), heads), material.pipe.video_encoder.compute
+        print(measure.row(f"{name}, `normal`", measure.pipes), flush=True)
+        for rate in _RATES:
+            print(measure.row(f"{name}, at most {rate} an hour", measure.shifted(measure.shift_for(rate))), flush=True)
+        found.append(measure.overlaps(measure.pipes))
+    for source in EVENTS:
+        before, after = (np.array(overlaps[source]) > 0 for overlaps in found)
+        lost, gained = np.count_nonzero(before & ~after), np.count_nonzero(after & ~before)
+        print(f"Of {len(before)} events from {source} at `normal`, rounding loses {lost} and gains {gained}.")
 
 
 if __name__ == "__main__":
     options = arguments(__doc__).parse_args()
-    compare(Material(options.data, options.work))
+    compare(Material(options.data, options.work, "float32"), Material(options.data, options.work))
